@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.engine.kernels.compiler import kernel, signed, step, unsigned
 from priora.engine.kernels.layout import LIKELIHOOD, NONE, PROBE, TABLE, Floats, Record, Work
+from priora.kernels import inline, lean_kernel, signed, unsigned
 
 BLOCK = 4096  # entries, unless one variable has more states
 PLACES = 16 * BLOCK  # entries for all of a bucket's factors, unless they need more for one variable
@@ -35,7 +35,7 @@ class Space(NamedTuple):
     places: NDArray[np.uint32]  # for each factor in a bucket, where its entries for a block lie
 
 
-@kernel
+@lean_kernel
 def eliminate(
     entries: Floats,
     likelihoods: Floats,
@@ -79,7 +79,7 @@ def eliminate(
     return log_probability
 
 
-@step
+@inline
 def _visit(
     entries: Floats,
     work: Work,
@@ -125,7 +125,7 @@ def _visit(
             outer.digit = 0
 
 
-@step
+@inline
 def _survey(work: Work, f: int) -> tuple[int, bool]:
     """Count a bucket's factors, and tell whether their product could underflow."""
     members, floor = 0, 1.0
@@ -137,7 +137,7 @@ def _survey(work: Work, f: int) -> tuple[int, bool]:
     return members, floor < _SAFE
 
 
-@step
+@inline
 def _prepare(
     work: Work, v: int, message: Record, split: int, size: int, logs: bool, space: Space
 ) -> None:
@@ -168,7 +168,7 @@ def _prepare(
         f, row = factor.next, row + size
 
 
-@step
+@inline
 def _shift(work: Work, factor: Record) -> int:
     """How far the present block lies from a factor's first."""
     shift = 0
@@ -178,7 +178,7 @@ def _shift(work: Work, factor: Record) -> int:
     return shift
 
 
-@step
+@inline
 def _multiply(
     entries: Floats, work: Work, f: int, size: int, shifted: bool, logs: bool, space: Space
 ) -> None:
@@ -207,12 +207,12 @@ def _multiply(
         f, row = factor.next, row + size
 
 
-@step
+@inline
 def _scattered(work: Work, f: int) -> bool:
     return bool(work.factors[f].kind != PROBE and work.factors[f].run < _LONG_RUN)
 
 
-@step
+@inline
 def _multiply_two(
     entries: Floats, work: Work, f: int, size: int, shifted: bool, space: Space
 ) -> None:
@@ -227,7 +227,7 @@ def _multiply_two(
         space.block[i] = left[a + space.places[i]] * right[b + space.places[unsigned(size + i)]]
 
 
-@step
+@inline
 def _multiply_runs(
     source: Floats, base: int, factor: Record, row: int, size: int, space: Space
 ) -> None:
@@ -244,7 +244,7 @@ def _multiply_runs(
                 block[unsigned(start + i)] *= value
 
 
-@step
+@inline
 def _leave_logs(states: int, columns: int, space: Space) -> None:
     """Turn a block of logarithms into numbers, each column relative to its own largest."""
     block = space.block
@@ -257,7 +257,7 @@ def _leave_logs(states: int, columns: int, space: Space) -> None:
         space.peaks[column] = peak
 
 
-@step
+@inline
 def _total(states: int, columns: int, best: bool, space: Space) -> None:
     """Sum each column. To maximise instead, first clear all but its best state."""
     block, totals = space.block, space.totals
@@ -282,7 +282,7 @@ def _total(states: int, columns: int, best: bool, space: Space) -> None:
             totals[column] += block[unsigned(state * columns + column)]
 
 
-@step
+@inline
 def _send(message: Record, start: int, columns: int, logs: bool, space: Space) -> None:
     message.logs = logs
     base = message.offset + start
@@ -293,7 +293,7 @@ def _send(message: Record, start: int, columns: int, logs: bool, space: Space) -
         )
 
 
-@step
+@inline
 def _condition(states: int, columns: int, posterior: int, space: Space) -> None:
     """Scale each column to sum to its posterior, which makes the block a joint posterior."""
     block, totals = space.block, space.totals
@@ -311,7 +311,7 @@ def _condition(states: int, columns: int, posterior: int, space: Space) -> None:
             block[unsigned(state * columns + column)] *= totals[column]
 
 
-@step
+@inline
 def _distribute(work: Work, f: int, size: int, shifted: bool, space: Space, answer: Floats) -> None:
     row = 0
     while f != NONE:
@@ -327,7 +327,7 @@ def _distribute(work: Work, f: int, size: int, shifted: bool, space: Space, answ
         f, row = factor.next, row + size
 
 
-@step
+@inline
 def _add_runs(target: Floats, base: int, factor: Record, row: int, size: int, space: Space) -> None:
     block, run = space.block, factor.run
     for start in range(0, size, run):
@@ -342,7 +342,7 @@ def _add_runs(target: Floats, base: int, factor: Record, row: int, size: int, sp
             target[unsigned(first)] += total
 
 
-@kernel
+@lean_kernel
 def _rescale(factor: Record, arena: Floats) -> float:
     """Scale a factor to peak near one, and note its floor. Returns the log of the divisor."""
     base, size = factor.offset, factor.size

@@ -6,14 +6,14 @@ The graph is a matrix of bits: row a has bit b set if the variables of ranks a a
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from priora.engine.kernels.compiler import allocating, kernel, signed, step
 from priora.engine.kernels.layout import WIDEST, Floats, Integers, Work
+from priora.kernels import inline, kernel, lean_kernel, signed
 
 _HOPELESS = 1e200
 _LATER = 1e250
 
 
-@allocating
+@kernel
 def reorder(work: Work, inputs: int, active: int, asked_last: bool, attempt: int) -> None:
     """Rearrange `work.order[:active]`, whose variables' ranks are their present places in it."""
     words = (active + 63) // 64
@@ -24,7 +24,7 @@ def reorder(work: Work, inputs: int, active: int, asked_last: bool, attempt: int
     _eliminate_greedily(work, asked_last, attempt, graph, lists, scores)
 
 
-@step
+@inline
 def _connect(work: Work, inputs: int, graph: Integers) -> None:
     for a in range(graph.shape[0]):
         for word in range(graph.shape[1]):
@@ -38,7 +38,7 @@ def _connect(work: Work, inputs: int, graph: Integers) -> None:
                 graph[a, b >> 6] |= (a != b) << (b & 63)
 
 
-@kernel
+@lean_kernel
 def _eliminate_greedily(
     work: Work, asked_last: bool, attempt: int, graph: Integers, lists: Integers, numbers: Floats
 ) -> None:
@@ -72,7 +72,7 @@ def _eliminate_greedily(
             _fill_in(graph, scratch, degree, stale)
 
 
-@step
+@inline
 def _fill_in(graph: Integers, around: Integers, degree: int, stale: Integers) -> None:
     for i in range(degree):
         for j in range(i):
@@ -84,7 +84,7 @@ def _fill_in(graph: Integers, around: Integers, degree: int, stale: Integers) ->
                     stale[word] |= graph[a, word] & graph[b, word]
 
 
-@step
+@inline
 def _score(graph: Integers, v: int, states: Floats, around: Integers, attempt: int) -> float:
     """The weight of the edges that eliminating `v` would add, with the size of its table as a
     tie-break. Later attempts vary the balance of the two and add repeatable noise."""
@@ -106,7 +106,7 @@ def _score(graph: Integers, v: int, states: Floats, around: Integers, attempt: i
     return float(fill * (1.0 + 0.5 * noise * (attempt > 2)) + 1e-3 * np.log(size))
 
 
-@step
+@inline
 def _members(bits: Integers, found: Integers, most: int) -> int:
     """Write the places of up to `most` set bits in `found`, and count them."""
     count = 0

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.engine.kernels.compiler import allocating, kernel, signed, step
 from priora.engine.kernels.layout import MESSAGE, NONE, WIDEST, Integers, Question, Record, Work
 from priora.engine.kernels.ordering import reorder
+from priora.kernels import inline, kernel, lean_kernel, signed
 
 _ATTEMPTS = 24
 _WORTH_REUSING = 4096  # entries
@@ -25,7 +25,7 @@ class Plan(NamedTuple):
     width: int  # the variables in that message
 
 
-@allocating
+@kernel
 def plan(
     usual: Integers,
     question: Question,
@@ -69,13 +69,13 @@ def plan(
     return _lay_out(work, inputs, active, reserved)
 
 
-@step
+@inline
 def _copy(source: Integers, target: Integers, count: int) -> None:
     for i in range(count):
         target[i] = source[i]
 
 
-@kernel
+@lean_kernel
 def _follow(usual: Integers, asked_last: bool, work: Work) -> int:
     """Put the active variables in `work.order` as they come in `usual`, and count them."""
     active = 0
@@ -87,7 +87,7 @@ def _follow(usual: Integers, asked_last: bool, work: Work) -> int:
     return active
 
 
-@kernel
+@lean_kernel
 def _lay_out(work: Work, inputs: int, active: int, reserved: int) -> Plan:
     """Fill the buckets for `work.order`, and give each message its axes and its place in the arena.
 
@@ -130,7 +130,7 @@ def _lay_out(work: Work, inputs: int, active: int, reserved: int) -> Plan:
     return Plan(active, effort, float(memory), widest, width)
 
 
-@step
+@inline
 def _enqueue(work: Work, f: int) -> None:
     factor = work.factors[f]
     rank = len(work.order)
@@ -140,7 +140,7 @@ def _enqueue(work: Work, f: int) -> None:
     factor.next, variable.bucket = variable.bucket, f
 
 
-@step
+@inline
 def _gather_axes(work: Work, v: int, message: Record, used: int) -> tuple[int, bool]:
     """Give `message` the other variables in the bucket of `v`, by rank, so that large messages
     agree in layout. Returns the count of factors, and whether any of them wants a posterior."""
@@ -168,7 +168,7 @@ def _gather_axes(work: Work, v: int, message: Record, used: int) -> tuple[int, b
     return members, probed
 
 
-@step
+@inline
 def _take_spent_room(work: Work, inputs: int, rank: int) -> bool:
     """Move a message to the tightest room whose own message will never be read again."""
     factors = work.factors

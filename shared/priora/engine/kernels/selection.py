@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.engine.kernels.compiler import kernel, signed, step, unsigned
 from priora.engine.kernels.layout import (
     FORCED,
     LIKELIHOOD,
@@ -21,9 +20,10 @@ from priora.engine.kernels.layout import (
     Records,
     Work,
 )
+from priora.kernels import inline, lean_kernel, signed, unsigned
 
 
-@kernel
+@lean_kernel
 def observe(nodes: Records, codes: Codes, roles: NDArray[np.uint8], variables: Records) -> bool:
     """Start a row afresh. False if one of its codes is no state of its variable."""
     valid = True
@@ -39,7 +39,7 @@ def observe(nodes: Records, codes: Codes, roles: NDArray[np.uint8], variables: R
     return valid
 
 
-@kernel
+@lean_kernel
 def select(
     model: Model,
     question: Question,
@@ -101,7 +101,7 @@ def select(
     return count, log_probability
 
 
-@step
+@inline
 def _slice(offset: int, axes: Records, factor: Record, used: int, work: Work) -> bool:
     """Make `factor` the part of a table that agrees with the evidence. False if it is one entry."""
     end = used
@@ -116,7 +116,7 @@ def _slice(offset: int, axes: Records, factor: Record, used: int, work: Work) ->
     return end > used
 
 
-@step
+@inline
 def _mark_ancestors(model: Model, roles: NDArray[np.uint8], variables: Records) -> None:
     """Hand `needed` and `suspect` up to the unobserved parents.
 
@@ -135,7 +135,7 @@ def _mark_ancestors(model: Model, roles: NDArray[np.uint8], variables: Records) 
             parent.suspect |= suspect & (parent.code == UNKNOWN)
 
 
-@step
+@inline
 def _mark_joined(model: Model, roles: NDArray[np.uint8], probed: int, work: Work) -> None:
     """Find the needed tables that unobserved variables join to the first `probed` axes.
 
@@ -156,7 +156,7 @@ def _mark_joined(model: Model, roles: NDArray[np.uint8], probed: int, work: Work
                     waiting = _reach(model.axes[unsigned(a)].variable, waiting, work)
 
 
-@step
+@inline
 def _reach(v: int, waiting: int, work: Work) -> int:
     """Put `v` on the stack, if it is unobserved and has not been there. Returns the height."""
     variable = work.variables[v]

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.engine.kernels.compiler import allocating, entry, signed
 from priora.engine.kernels.elimination import BLOCK, PLACES, Space, eliminate
 from priora.engine.kernels.layout import (
     AXIS,
@@ -20,6 +19,7 @@ from priora.engine.kernels.layout import (
 )
 from priora.engine.kernels.planning import plan
 from priora.engine.kernels.selection import observe, select
+from priora.kernels import kernel, signed
 
 ANSWERED, BAD_CODE, TOO_LARGE, TOO_SLOW = 0, 1, 2, 3
 
@@ -27,7 +27,7 @@ _PRICE = 10_000.0  # a few times what an attempt at a better order costs, in mul
 _PRICE_ONCE = 10.0  # the usual order is found once and used often
 
 
-@entry
+@kernel
 def solve(
     nodes: Records,
     axes: Records,
@@ -89,7 +89,7 @@ def solve(
     return ANSWERED, 0, 0.0, 0, 0
 
 
-@entry
+@kernel
 def survey(
     nodes: Records,
     mentions: Integers,
@@ -119,7 +119,7 @@ def survey(
     return chosen.active, chosen.memory
 
 
-@allocating
+@kernel
 def _scratch(model: Model, question: Question) -> Work:
     count = len(model.nodes)
     return Work(
