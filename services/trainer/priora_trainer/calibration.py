@@ -28,7 +28,7 @@ def calibrate(model: Model, cohort: Cohort, refit: Callable[[Cohort], Model], se
 
     Each held-out row is judged twice: as it is, and with a random part of it hidden.
     """
-    model = replace(model, calibration=None, rows_per_patient=rows_per_patient(cohort))
+    model = replace(model, calibration=None, rows_per_patient=cohort.rows_per_patient)
     limit = conflict_limit(model, model.codebook.encode(cohort.values))
     model = replace(model, conflict_limit=limit)
     if len(cohort) / model.rows_per_patient < _FEWEST_PATIENTS:
@@ -52,10 +52,6 @@ def calibrate(model: Model, cohort: Cohort, refit: Callable[[Cohort], Model], se
     if by_patient.mean() <= _SURE * by_patient.std() / np.sqrt(len(by_patient)) + _FLOOR:
         return model
     return replace(model, calibration=Tempering(float(_POWERS[best])))
-
-
-def rows_per_patient(cohort: Cohort) -> float:
-    return float(np.unique_counts(cohort.groups).counts.mean())
 
 
 def conflict_limit(model: Model, codes: Codes) -> float:

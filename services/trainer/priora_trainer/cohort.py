@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook
+from priora.design_effect import rows_per_patient
 from priora.screening import Screening
 from priora.study.validation import Validation
 
@@ -18,7 +20,7 @@ Rows = NDArray[np.intp]
 class Cohort:
     """`values` is rows by the codebook's findings, and `labels` indexes the target's states.
 
-    Rows with the same number in `groups` belong to one person, and are never split by a fold.
+    Rows with the same number in `groups` are one patient's or one site's, and share a fold.
     """
 
     codebook: Codebook
@@ -32,6 +34,11 @@ class Cohort:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @cached_property
+    def rows_per_patient(self) -> float:
+        """How many rows are worth one patient, given how alike the rows of a group are."""
+        return rows_per_patient(self.values, self.labels, self.groups)
 
     def take(self, rows: Rows) -> Self:
         return replace(

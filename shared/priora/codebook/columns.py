@@ -118,11 +118,9 @@ def _infer(column: Column, declared: Declaration) -> Variable:
         return category
 
     parts = column.cells()
-    measurement = Measurement(
-        column.name, declared.cuts, declared.range, None, declared.missing, declared.unit
-    )
     if declared.is_measurement:
-        if np.isnan(_strictly_read(column, replace(measurement, limits=None))).all():
+        measurement = declared.measurement(column.name)
+        if not np.isfinite(_strictly_read(column, replace(measurement, limits=None))).any():
             raise Unusable(_EMPTY)
         return measurement
 
@@ -130,10 +128,12 @@ def _infer(column: Column, declared: Declaration) -> Variable:
         _refuse_many_words(parts[0])
     sample = _sample(parts)
     if _is_plainly_measured(column, sample, declared):
+        measurement = declared.measurement(column.name)
         _refuse_dated_numbers(column.name, sample, measurement.missing_numbers)
         return measurement
 
-    counts = _known(column, parts, declared)
+    known = _known(column, parts, declared)
+    counts = _without_blank(known, declared)
     if not counts.total():
         raise Unusable(_EMPTY)
     words = Counter({spelt: cells for spelt, cells in counts.items() if span(spelt) is None})
@@ -143,7 +143,8 @@ def _infer(column: Column, declared: Declaration) -> Variable:
     if column.declares_states or _are_states(counts, words, numbers):
         if len(counts) > _FEWEST_TEXTS:
             _refuse_texts(+_by_state(counts))
-        return _category(column, declared, counts)
+        return _category(column, declared, known)
+    measurement = declared.measurement(column.name)
     if words:
         _strictly_read(column, measurement)
     return measurement
@@ -156,7 +157,7 @@ def _is_plainly_measured(
     few = MOST_CODES + len(declared.missing)
     if all(len(set(part.tolist())) <= few for part in (sample[:32], sample)):
         return False
-    others = _known(column, column.cells(), declared, numbers=False)
+    others = _without_blank(_known(column, column.cells(), declared, numbers=False), declared)
     return all(span(spelt) is not None and not is_padded(spelt) for spelt in others)
 
 
@@ -199,17 +200,29 @@ def _category(column: Column, declared: Declaration, counts: Counter[str]) -> Ca
     elif column.declares_states:
         states = tuple(counts)
     else:
-        states = tuple(sorted(_by_state(counts), key=_natural_order))
-    ordered = declared.ordered
-    if ordered is None:
-        numbered = not declared.states and all(span(state) is not None for state in states)
-        ordered = numbered or column.is_ordered
-    category = Category(
-        column.name, states, declared.codes, declared.missing, ordered, declared.unit
-    )
+        states = _inferred_states(counts, declared.blank)
+    spellings = states if declared.blank is None else (*states, declared.blank)
+    numbered = not declared.states and all(span(spelt) is not None for spelt in spellings)
+    category = declared.category(column.name, states, ordered=numbered or column.is_ordered)
     if declared.states:
         _strictly_read(column, category)
     return category
+
+
+def _inferred_states(counts: Counter[str], blank: str | None) -> tuple[str, ...]:
+    """In natural order. A blank in words comes first, whether or not any cell spells it out."""
+    if blank is None:
+        return tuple(sorted(_by_state(counts), key=_natural_order))
+    states = sorted(_by_state(counts | Counter({blank: 1})), key=_natural_order)
+    return tuple(states if span(blank) else sorted(states, key=lambda s: fold(s) != fold(blank)))
+
+
+def _without_blank(counts: Counter[str], declared: Declaration) -> Counter[str]:
+    """Cells that name the blank state in words say no more of a column's kind than empty ones."""
+    if declared.blank is None or span(declared.blank):
+        return counts
+    blank = fold(declared.blank)
+    return Counter({spelt: cells for spelt, cells in counts.items() if fold(spelt) != blank})
 
 
 def _by_state(counts: Counter[str]) -> Counter[str]:
@@ -305,16 +318,18 @@ def _strictly_read(column: Column, variable: Variable) -> NDArray[np.float64]:
 
 def _read(column: Column, variable: Variable, values: NDArray[np.float64]) -> Misfit | None:
     """Fill `values` from a column, asking the variable once for each distinct cell."""
-    start, refused, first = 0, 0, None
+    start, refused, first, blank = 0, 0, None, variable.blank
     for part in column.cells():
         run = values[start : start + len(part)]
         if part.numbers is not None:
             run[:] = part.numbers
+            if blank is not None:
+                run[np.isnan(run)] = variable.read(blank)  # spelt cells are written over below
             part = part.spelling(_in_doubt(part.numbers, variable))
         refusals, read = {}, [np.nan] * len(part.spellings)
         for position, raw in enumerate(part.spellings):
             try:
-                read[position] = variable.read(raw)
+                read[position] = variable.read(raw if blank is None else text(raw) or blank)
             except InvalidInput as refusal:
                 if part.counts[position] and text(raw).casefold() not in UNKNOWN_IN_TABLES:
                     refusals[position] = str(refusal)

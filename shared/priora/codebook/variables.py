@@ -16,6 +16,9 @@ from priora.codebook.spelling import UNKNOWN, fold, number, span, text
 from priora.errors import InvalidInput, suggestion
 from priora.phrases import listed
 
+BLANK = math.inf
+"""The value of a measurement that is in its `blank` state. No number or bound reads as it."""
+
 _STATES_SHOWN = 30
 _LARGEST = 1e300
 _PLAIN_TYPES = (str, int, float)
@@ -27,7 +30,9 @@ class Category:
     """A variable with named states.
 
     `codes` maps the cohort's raw codes to states, and `missing` lists codes that mean unknown.
-    `ordered` says that neighbouring states may be alike, as with grades and counts.
+    `ordered` says that neighbouring states may be alike, as with grades and counts. `blank` is
+    the state that a table's empty cell stands for. `monotone` is 1 if the positive class's risk
+    may only rise along the states, and -1 if it may only fall.
     """
 
     name: str
@@ -36,6 +41,8 @@ class Category:
     missing: tuple[str, ...] = ()
     ordered: bool = False
     unit: str | None = None
+    blank: str | None = None
+    monotone: int = 0
 
     def read(self, raw: object) -> float:
         """The index of the state that `raw` names, or NaN if it means unknown."""
@@ -96,6 +103,8 @@ class Measurement:
 
     `cuts` is None until they have been fitted. Values outside `limits` are implausible and are
     refused; `seen` is the range in the training rows. `missing` lists codes that mean unknown.
+    `blank` names one more state, after the bins, for which a table's empty cell stands. `monotone`
+    is 1 if the positive class's risk may only rise with the value, and -1 if it may only fall.
     """
 
     name: str
@@ -104,9 +113,15 @@ class Measurement:
     seen: tuple[float, float] | None = None
     missing: tuple[str, ...] = ()
     unit: str | None = None
+    blank: str | None = None
+    monotone: int = 0
 
     @cached_property
     def states(self) -> tuple[str, ...]:
+        return self.bins if self.blank is None else (*self.bins, self.blank)
+
+    @cached_property
+    def bins(self) -> tuple[str, ...]:
         cuts = [text(float(cut)) for cut in self.cuts or ()]
         if not cuts:
             return ("any",)
@@ -123,7 +138,7 @@ class Measurement:
         return None
 
     def read(self, raw: object) -> float:
-        """The number in `raw`, or NaN if it means unknown.
+        """The number in `raw`, NaN if it means unknown, or `BLANK` if it names that state.
 
         A bound such as `<0.5` reads as the nearest value that it allows, and an interval as its
         middle. `allowed` keeps the whole of either.
@@ -136,16 +151,20 @@ class Measurement:
         return high if low == -math.inf else low / 2 + high / 2
 
     def allowed(self, raw: object) -> range:
-        """The indices of the bins that `raw` leaves possible."""
+        """The indices of the states that `raw` leaves possible. A bound allows only bins."""
         if not self.cuts and raw == self.states[0]:
             return range(1)
         low, high = self._span(raw)
         if math.isnan(low):
             return range(len(self.states))
+        if low == BLANK:
+            return range(len(self.bins), len(self.states))
         return range(bisect_right(self.cuts or (), low), bisect_right(self.cuts or (), high) + 1)
 
     def encode(self, values: NDArray[np.float64]) -> NDArray[np.int32]:
         bins = np.searchsorted(self.cuts or (), values, side="right")
+        if self.blank is not None:
+            bins += values == BLANK
         return np.where(np.isnan(values), -1, bins).astype(np.int32)
 
     @cached_property
@@ -156,10 +175,13 @@ class Measurement:
         spelt = "" if raw is None else _spelling(raw)
         if spelt is not None and spelt.casefold() in self._missing_words:
             return math.nan, math.nan
-        if spelt is None or (found := span(spelt)) is None:
+        if spelt is not None and self.blank is not None and fold(spelt) == fold(self.blank):
+            return BLANK, BLANK
+        if spelt is None or (found := span(spelt)) is None or found[0] == BLANK:
+            blank = "" if self.blank is None else f"{self.blank!r}, "
             raise InvalidInput(
-                f"{self.name!r} takes a finite number{self._in_unit}, a bound such as '<0.5', or "
-                f"null for unknown, not {_quote(raw)}.",
+                f"{self.name!r} takes a finite number{self._in_unit}, a bound such as '<0.5', "
+                f"{blank}or null for unknown, not {_quote(raw)}.",
                 fields=[self.name],
             )
         low, high = found

@@ -55,6 +55,18 @@ class Study:
     def __post_init__(self) -> None:
         if self.decision and self.positive is None:
             raise InvalidInput("A `decision` needs the `positive` class.", fields=["positive"])
+        for name in (name for name, declared in self.variables.items() if declared.monotone):
+            if self.positive is None:
+                raise InvalidInput(
+                    f"{name!r} is `monotone` in the risk of one class. Name it as `positive`.",
+                    fields=["positive"],
+                )
+            if not self.network.is_default:
+                raise InvalidInput(
+                    "Only the default model can be `monotone`. Remove the key, or remove from "
+                    "`network` its `structure`, `smoothing`, `calibrate` and experts' knowledge.",
+                    fields=[f"variables.{name}.monotone"],
+                )
 
     @property
     def network_selection(self) -> Selection | None:

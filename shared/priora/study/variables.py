@@ -1,17 +1,19 @@
 """What a study declares about one variable."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from marshmallow import ValidationError, fields, post_load, validate
 
-from priora.codebook import Category
-from priora.codebook.spelling import fold, number
+from priora.codebook import Category, Measurement
+from priora.codebook.spelling import UNKNOWN_IN_TABLES, fold, number, span, text
 from priora.errors import InvalidInput
 from priora.study.fhir import FhirSource, FhirSourceSchema
 from priora.study.sections import Label, Section, about
+
+_DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Declaration:
     cuts: tuple[float, ...] | None = None
     range: tuple[float, float] | None = None
     missing: tuple[str, ...] = ()
+    blank: str | None = None
+    monotone: str | None = None
     unit: str | None = None
     cost: float | None = None
     fhir: FhirSource | None = None
@@ -48,17 +52,66 @@ class Declaration:
         for code in self.missing:
             if fold(code) in {*states, *map(fold, self.codes)}:
                 raise InvalidInput(f"{code!r} is also listed under `states`.", fields=["missing"])
+        if self.blank is not None and self._means_unknown(self.blank):
+            raise InvalidInput(
+                f"{self.blank!r} means unknown, as an empty cell does without `blank`. "
+                "Name a state, such as 'no' or 'not measured'.",
+                fields=["blank"],
+            )
         if self.fhir:
             self.fhir.check_unit(self.unit)
         if self.fhir and self.states:
             try:
-                self.fhir.meanings(Category("the variable", self.states, self.codes, self.missing))
+                self.fhir.meanings(self._with_blank("the variable", self.states))
             except InvalidInput as error:
                 raise InvalidInput(str(error), fields=["fhir.values"]) from error
 
     @property
     def is_measurement(self) -> bool:
         return self.kind == "measurement" or self.cuts is not None or self.range is not None
+
+    def measurement(self, name: str) -> Measurement:
+        """The measurement that this describes."""
+        if self.blank is not None and (span(self.blank) or self.blank == "any"):
+            raise InvalidInput(
+                f"The `blank` of the measurement {name!r} is a state beside its bins, so it cannot "
+                f"be {self.blank!r}. Name it in words, such as 'none' or 'not measured'.",
+                fields=[f"variables.{name}.blank"],
+            )
+        return Measurement(
+            name, self.cuts, self.range, None, self.missing, self.unit, self.blank, self._direction
+        )
+
+    def category(self, name: str, states: tuple[str, ...], *, ordered: bool = False) -> Category:
+        """The category that this describes. `ordered` holds unless the study says otherwise."""
+        category = self._with_blank(name, states)
+        ordered = ordered if self.ordered is None else self.ordered
+        if self.monotone and not ordered and len(category.states) > 2:
+            raise InvalidInput(
+                f"{name!r} cannot be `monotone`, since its states have no order. List its `states` "
+                "from lowest to highest, and add `ordered: true`.",
+                fields=[f"variables.{name}.monotone"],
+            )
+        return replace(category, ordered=ordered, unit=self.unit, monotone=self._direction)
+
+    def _with_blank(self, name: str, states: tuple[str, ...]) -> Category:
+        """A blank that is not among the states comes first, as `none` does on a scale."""
+        category = Category(name, states, self.codes, self.missing)
+        if self.blank is None:
+            return category
+        try:
+            return replace(category, blank=states[int(category.read(self.blank))])
+        except InvalidInput:
+            return replace(category, states=(self.blank, *states), blank=self.blank)
+
+    def _means_unknown(self, spelt: str) -> bool:
+        words = {*UNKNOWN_IN_TABLES, *(fold(code, keep_padding=False) for code in self.missing)}
+        spellings = {text(spelt).casefold(), fold(spelt, keep_padding=False)}
+        return spelt not in self.states and not words.isdisjoint(spellings)
+
+    @property
+    def _direction(self) -> int:
+        return _DIRECTIONS[self.monotone] if self.monotone else 0
 
 
 class States(fields.Field[list[str] | dict[str, str]]):
@@ -91,6 +144,11 @@ class DeclarationSchema(Section):
         metadata=about("The lowest and highest plausible values."),
     )
     missing = fields.List(Label(), metadata=about("Codes that mean unknown."))
+    blank = Label(metadata=about("The state that an empty cell of a table stands for."))
+    monotone = fields.String(
+        validate=validate.OneOf(list(_DIRECTIONS)),
+        metadata=about("The only way that the positive class's risk may move as the value rises."),
+    )
     unit = fields.String(metadata=about("The unit of the cohort's values, in UCUM."))
     cost = fields.Float(
         validate=validate.Range(min=0, min_inclusive=False),

@@ -12,7 +12,7 @@ from priora.codebook import Variable
 from priora.model import Model
 from priora.network import Network
 from priora.study.network import NetworkPlan
-from priora_trainer.calibration import conflict_limit, rows_per_patient
+from priora_trainer.calibration import conflict_limit
 from priora_trainer.cohort import Cohort
 from priora_trainer.default_model.bins import blur, fit_bins, needs_bins, positions
 from priora_trainer.default_model.held_out import HeldOut
@@ -25,7 +25,7 @@ _FOLDS = 10
 def fit_default_model(cohort: Cohort, plan: NetworkPlan, seed: int) -> Model:
     """Findings are taken in the order of their names, so that the table's order cannot matter."""
     codebook = fit_bins(cohort, plan)
-    target, repeats = codebook.target, rows_per_patient(cohort)
+    target, repeats = codebook.target, cohort.rows_per_patient
     names = sorted(codebook.position)
     columns = [codebook.position[name] for name in names]
     findings = [codebook.findings[column] for column in columns]
@@ -72,7 +72,7 @@ def update_default_model(model: Model, cohort: Cohort) -> Model:
     target, classes = model.codebook.target.name, len(model.base_rate)
     counts = {target: model.counts[target] + np.bincount(cohort.labels, minlength=classes)}
     patients = model.counts[target].sum() / model.rows_per_patient
-    repeats = float(counts[target].sum() / (patients + len(cohort) / rows_per_patient(cohort)))
+    repeats = float(counts[target].sum() / (patients + len(cohort) / cohort.rows_per_patient))
     tables = {target: _base_rate(counts[target])}
     findings, codes, notes = model.codebook.findings, model.codebook.encode(cohort.values), {}
     for finding, own in zip(findings, codes.T, strict=True):

@@ -31,7 +31,7 @@ def fit_cuts(cohort: Cohort, bins: int, method: str = "quantile") -> Codebook:
     def fitted(finding: Variable, values: NDArray[np.float64]) -> Variable:
         if not isinstance(finding, Measurement):
             return finding
-        known = ~np.isnan(values)
+        known = np.isfinite(values)
         values = values[known]
         if not len(values):
             return replace(finding, cuts=finding.cuts or ())

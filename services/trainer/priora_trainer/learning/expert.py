@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from priora.codebook import Category, Codebook, Measurement, Variable
+from priora.codebook import Category, Codebook, Variable
 from priora.errors import InvalidInput
 from priora.model import Model
 from priora.network import Network
@@ -39,13 +39,10 @@ def expert_model(study: Study) -> Model:
 
 def _variable(name: str, declared: Declaration) -> Variable:
     if declared.cuts is not None:
-        return Measurement(
-            name, declared.cuts, declared.range, None, declared.missing, declared.unit
-        )
+        return declared.measurement(name)
     if not declared.states:
         raise InvalidInput(
             f"With no cohort, {name!r} needs its `states` or its `cuts` under `variables`.",
             fields=[f"variables.{name}"],
         )
-    ordered = bool(declared.ordered)
-    return Category(name, declared.states, declared.codes, declared.missing, ordered, declared.unit)
+    return declared.category(name, declared.states)

@@ -7,7 +7,7 @@ from priora.model import Model
 from priora.network import Network
 from priora.study.network import NetworkPlan
 from priora_trainer import default_model
-from priora_trainer.calibration import calibrate, conflict_limit, rows_per_patient
+from priora_trainer.calibration import calibrate, conflict_limit
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.counts import Sample
 from priora_trainer.learning.cuts import BINS, fit_cuts
@@ -26,7 +26,7 @@ def learn_model(cohort: Cohort, plan: NetworkPlan, seed: int) -> Model:
         inner = replace(plan, search="hill_climb")
         return calibrate(model, cohort, lambda rows: _fit(rows, inner, seed), seed)
     limit = conflict_limit(model, model.codebook.encode(cohort.values))
-    return replace(model, conflict_limit=limit, rows_per_patient=rows_per_patient(cohort))
+    return replace(model, conflict_limit=limit, rows_per_patient=cohort.rows_per_patient)
 
 
 def prepare(cohort: Cohort, plan: NetworkPlan) -> tuple[Codebook, Knowledge, Sample]:

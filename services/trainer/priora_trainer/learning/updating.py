@@ -10,7 +10,6 @@ from priora.errors import InvalidInput
 from priora.model import Model
 from priora.study.network import NetworkPlan
 from priora_trainer import default_model
-from priora_trainer.calibration import rows_per_patient
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.counts import Floats, Sample
 from priora_trainer.learning.em import fit_counts
@@ -43,7 +42,7 @@ def update_model(model: Model, cohort: Cohort, plan: NetworkPlan) -> Model:
     tables = {name: prior.table(counts[name]) for name, prior in priors.items()}
 
     earlier = float(priors[codebook.target.name].counts.sum())
-    patients = earlier / model.rows_per_patient + len(cohort) / rows_per_patient(cohort)
+    patients = earlier / model.rows_per_patient + len(cohort) / cohort.rows_per_patient
     repeats = (earlier + len(cohort)) / patients
     return replace(
         model, network=network.with_tables(tables), counts=counts, rows_per_patient=repeats
