@@ -146,7 +146,7 @@ def import_network(name: str, target: str, filename: str | None = None) -> Any:
 @blueprint.doc(responses={"200": {"description": "The network's file.", "content": {"*/*": {}}}})
 @blueprint.arguments(ExportSchema, location="query", as_kwargs=True)
 def export(ref: str, format: str) -> Response:
-    """Export a version's network. A file has no place for the calibration that `predict` adds."""
+    """Export a version's network, at its cohort's prevalence."""
     version = gateway().resolve(ref)
     data, kind = formats.dumps(gateway().model(version).network, format), formats.FORMATS[format]
     saved_as = f'attachment; filename="{version.model}-{version.number}{kind.suffixes[0]}"'

@@ -10,10 +10,12 @@ from priora.service.web import json_reply
 from priora.study.sections import Label, Strict, about
 from priora_api.access import allow
 from priora_api.admission import take_turn
+from priora_api.predictions.schemas import PrevalenceSchema
 from priora_api.routing import Blueprint
+from priora_api.sites import prevalence_of
 from priora_api.wiring import gateway
 
-blueprint = Blueprint("questions", "The network's own answers, without `predict`'s calibration.")
+blueprint = Blueprint("questions", "Exact answers from a version's network, in any direction.")
 
 
 def _names(description: str, **options: Any) -> fields.List[str]:
@@ -45,15 +47,19 @@ class GivenSchema(InterventionSchema):
     )
 
 
-class QuerySchema(GivenSchema):
+class GivenAtSiteSchema(GivenSchema, PrevalenceSchema):
+    pass
+
+
+class QuerySchema(GivenAtSiteSchema):
     targets = _names("By default, every variable.")
 
 
-class JointSchema(GivenSchema):
+class JointSchema(GivenAtSiteSchema):
     targets = _names("A few variables.", required=True)
 
 
-class MostProbableSchema(GivenSchema):
+class MostProbableSchema(GivenAtSiteSchema):
     targets = _names("By default, every variable that is not observed.")
 
 
@@ -61,7 +67,7 @@ class TargetedSchema(GivenSchema):
     target = Label(metadata=about("By default, the diagnosis."))
 
 
-class InformationSchema(TargetedSchema):
+class InformationSchema(TargetedSchema, PrevalenceSchema):
     candidates = _names("By default, every other variable that is not observed.")
 
 
@@ -96,9 +102,15 @@ class AssignmentSchema(Schema):
     probability = fields.Float()
 
 
-_DISTRIBUTIONS = fields.Dict(fields.String(), fields.Dict(fields.String(), fields.Float()))
+class PosteriorsSchema(Schema):
+    posteriors = fields.Dict(fields.String(), fields.Dict(fields.String(), fields.Float()))
+    base_rate = fields.Dict(
+        fields.String(), fields.Float(), metadata=about("The prevalence that was assumed.")
+    )
+
+
 _OF_THE_NETWORK: dict[str, tuple[str, type[Schema], dict[str, Any]]] = {
-    "query": ("Get each target's posterior.", QuerySchema, {"posteriors": _DISTRIBUTIONS}),
+    "query": ("Get each target's posterior.", QuerySchema, PosteriorsSchema().declared_fields),
     "joint": (
         "Get the joint posterior of a few variables.",
         JointSchema,
@@ -111,7 +123,7 @@ _OF_THE_NETWORK: dict[str, tuple[str, type[Schema], dict[str, Any]]] = {
     ),
     "probability": (
         "Get the probability of the evidence.",
-        GivenSchema,
+        GivenAtSiteSchema,
         {"probability": fields.Float(), "log_probability": fields.Float(allow_none=True)},
     ),
     "conflict": (
@@ -162,6 +174,9 @@ def _route(question: str, summary: str, asked: type[Schema], answer: dict[str, A
     @blueprint.response(200, reply)
     def view(arguments: dict[str, Any], ref: str) -> Any:
         version = gateway().resolve(ref)
+        if issubclass(asked, PrevalenceSchema):
+            arguments["prevalence"] = prevalence_of(version, arguments)
+            arguments.pop("site", None)
         if question in ("joint", "sample"):  # a small request for these can get a large reply
             take_turn()
         if question in _OF_THE_GRAPH:  # these need pgmpy, which the inference service does without

@@ -1,11 +1,14 @@
 """A site's stored prevalence, which corrects every answer for its own mix of patients."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from marshmallow import fields
 
+from priora.errors import InvalidInput
 from priora.registry.database import Page
 from priora.registry.sites import Site
+from priora.registry.versions import Version
 from priora.study.sections import Strict
 from priora_api.access import allow, any_key, caller
 from priora_api.predictions.schemas import Prevalence
@@ -47,3 +50,13 @@ def list_sites(name: str, **query: Any) -> Page[Site]:
 def remove(ref: str, site: str) -> None:
     """Remove a site's prevalence, so that the cohort's is assumed again."""
     gateway().registry.sites.remove(ref.partition("@")[0], site, caller().name)
+
+
+def prevalence_of(version: Version, asked: Mapping[str, Any]) -> Any:
+    """The request's `prevalence`, else its `site`'s, else that of the key's site, else None."""
+    prevalence = asked.get("prevalence")
+    if prevalence is None and (site := asked.get("site", caller().site)):
+        prevalence = gateway().registry.sites.prevalence(version.model, site)
+        if prevalence is None and "site" in asked:
+            raise InvalidInput(f"No prevalence is stored for the site {site!r}.", fields=["site"])
+    return prevalence

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from priora.codebook import Category, Variable
+from priora.diagnosis.case import Prevalence, read_prevalence
 from priora.errors import InvalidInput, TooLarge
 from priora.model import Model
 
@@ -14,7 +15,8 @@ _MOST_SAMPLED_CELLS = 2_000_000
 
 
 def query(model: Model, targets: list[str] | None = None, **given: Any) -> Answer:
-    return {"posteriors": model.network.marginals(targets=targets, **_in_states(model, **given))}
+    posteriors = model.network.marginals(targets=targets, **_in_states(model, **given))
+    return {"posteriors": posteriors, "base_rate": _base_rate(model, given.get("prevalence"))}
 
 
 def joint(model: Model, targets: list[str], **given: Any) -> Answer:
@@ -28,6 +30,9 @@ def most_probable(model: Model, targets: list[str] | None = None, **given: Any) 
 def probability(model: Model, **given: Any) -> Answer:
     """JSON has no minus infinity, so impossible evidence has a null logarithm."""
     logarithm = model.network.log_probability(**_in_states(model, **given))
+    if logarithm > -math.inf and given.get("do"):  # it can move the base rate that is divided by
+        population = _in_states(model, do=given["do"], prevalence=given.get("prevalence"))
+        logarithm -= model.network.log_probability(**population)
     return {"probability": math.exp(logarithm), "log_probability": logarithm}
 
 
@@ -87,10 +92,11 @@ def _in_states(
     evidence: Mapping[str, Any] | None = None,
     likelihoods: Mapping[str, Mapping[str, float]] | None = None,
     do: Mapping[str, Any] | None = None,
+    prevalence: Prevalence | None = None,
 ) -> dict[str, Any]:
     """What the codebook does not know, such as a latent variable, is left to the network."""
     unused = model.codebook.unused.keys() - model.network.states.keys()
-    return {
+    given: dict[str, Any] = {
         "evidence": {
             name: _states(model, name, raw)
             for name, raw in (evidence or {}).items()
@@ -101,6 +107,29 @@ def _in_states(
         },
         "do": {name: _one_state(model, name, raw) for name, raw in (do or {}).items()},
     }
+    if prevalence is not None:
+        target = model.codebook.target.name
+        weights = _at_prevalence(model, prevalence, given["likelihoods"].get(target))
+        if given["do"].get(target) is None:  # a class that is set has no prevalence
+            given["likelihoods"][target] = weights
+    return given
+
+
+def _base_rate(model: Model, prevalence: Prevalence | None) -> dict[str, float]:
+    shares = model.base_rate if prevalence is None else read_prevalence(model, prevalence)
+    return dict(zip(model.codebook.target.states, shares.tolist(), strict=True))
+
+
+def _at_prevalence(
+    model: Model, prevalence: Prevalence, weights: Mapping[str, float] | None
+) -> dict[str, float]:
+    """A likelihood on the target of prevalence / base rate, times the caller's own `weights`."""
+    target = model.codebook.target
+    pairs = zip(read_prevalence(model, prevalence).tolist(), model.base_rate.tolist(), strict=True)
+    ratios = [share and share / base for share, base in pairs]
+    if weights is None:
+        return dict(zip(target.states, ratios, strict=True))
+    return {state: weight * ratios[target.allowed(state)[0]] for state, weight in weights.items()}
 
 
 def _states(model: Model, name: str, raw: Any) -> Any:

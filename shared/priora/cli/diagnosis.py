@@ -14,6 +14,12 @@ from priora.phrases import percent
 
 commands = typer.Typer()
 
+Prevalence = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[CLASS=]P", help="For the positive class, or once for each class."),
+]
+Site = Annotated[str | None, typer.Option(help="Use this site's stored prevalence.")]
+
 
 class Extra(StrEnum):
     interval = "interval"
@@ -32,11 +38,8 @@ def predict(
     include: Annotated[
         list[Extra] | None, typer.Option(help="Extras. One patient gets all of them by default.")
     ] = None,
-    prevalence: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[CLASS=]P", help="For the positive class, or once for each class."),
-    ] = None,
-    site: Annotated[str | None, typer.Option(help="Use this site's stored prevalence.")] = None,
+    prevalence: Prevalence = None,
+    site: Site = None,
     classifier: Annotated[str | None, typer.Option(help="A baseline to answer instead.")] = None,
     subject: Annotated[
         str | None, typer.Option(help="Your name for the patient; in a table, its column.")
@@ -73,11 +76,14 @@ def query(
     evidence: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE...]")] = None,
     target: Annotated[list[str] | None, typer.Option(help="By default, every variable.")] = None,
     do: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Intervene.")] = None,
+    prevalence: Prevalence = None,
+    site: Site = None,
     as_json: t.Json = False,
 ) -> None:
     """Get the network's exact posteriors, in any direction."""
     given = _pairs(evidence or ())
-    posteriors = t.connect().query(model, target, given, do=_pairs(do or ()))
+    asked = {"do": _pairs(do or ()), "prevalence": read_prevalence(prevalence), "site": site}
+    posteriors = t.connect().query(model, target, given, **asked)
     if as_json:
         t.show_json({"posteriors": posteriors})
         return

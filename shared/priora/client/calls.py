@@ -101,7 +101,10 @@ class Client:
         evidence: Mapping[str, Any] | None = None,
         **given: Any,
     ) -> dict[str, dict[str, float]]:
-        """Each target's exact posterior. `given` may hold `likelihoods` and `do`."""
+        """Each target's exact posterior.
+
+        `given` may hold `likelihoods` and `do`, and `prevalence` or `site` as in `predict`.
+        """
         return dict(
             self.ask(ref, "query", targets=targets, evidence=evidence, **given)["posteriors"]
         )

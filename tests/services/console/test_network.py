@@ -137,3 +137,19 @@ def test_the_whole_network_stays_in_view_when_a_tablet_is_turned(console, screen
     console.page.set_viewport_size(TABLET)
 
     expect(node(console, "itch")).to_be_in_viewport(ratio=1)
+
+
+def test_network_and_diagnose_show_one_figure_at_the_sites_prevalence(console, api, screening):
+    api.put(f"/v1/models/{screening}/sites/north", {"prevalence": {"yes": 0.25}})
+    assumed = "Prevalence assumed for north: no 75.0%, yes 25.0%"
+
+    console.open(f"network/{screening}", api.with_new_key(screening, "predict", site="north"))
+    node(console, "first").get_by_role("button", name="positive").click()
+    expect(console.region("disease")).to_contain_text("60.0%")
+    expect(console.region("disease")).to_contain_text(assumed)
+    console.check_access()
+
+    console.page.get_by_role("link", name="Diagnose").click()
+    console.choose("first", "positive")
+    expect(console.region("Diagnosis")).to_contain_text("yes 60.0%")
+    expect(console.region("Diagnosis")).to_contain_text(assumed)

@@ -37,6 +37,75 @@ def test_evidence_may_be_one_of_several_states_a_likelihood_or_an_intervention(a
     assert disease(ask, do={"rash": "severe"}) == pytest.approx(0.1)
 
 
+EVEN = {"yes": 0.5}
+
+
+def test_a_prevalence_replaces_the_base_rate_in_every_posterior(ask):
+    reply = ask("query", evidence={"first": "positive"}, prevalence=EVEN)
+
+    assert reply["base_rate"] == pytest.approx({"yes": 0.5, "no": 0.5})
+    assert reply["posteriors"]["disease"]["yes"] == pytest.approx(9 / 11)
+    assert reply["posteriors"]["second"]["positive"] == pytest.approx((9 * 0.9 + 2 * 0.2) / 11)
+
+
+def test_a_prevalence_joins_what_else_is_said_of_the_diagnosis(ask):
+    leaning = {"disease": {"NO": 1, "yes": 3}}
+    assert disease(ask, likelihoods=leaning, prevalence=EVEN) == pytest.approx(0.75)
+    for how in ("evidence", "do"):
+        posteriors = ask("query", prevalence=EVEN, **{how: {"disease": "yes"}})["posteriors"]
+        assert posteriors["first"]["positive"] == pytest.approx(0.9)
+    for weights in ({"yes": 1}, {"yes": 1, "maybe": 1}):
+        problem = ask("query", 422, likelihoods={"disease": weights}, prevalence=EVEN)
+        assert problem["fields"] == ["disease"]
+
+
+def test_other_questions_about_patients_take_a_prevalence(ask):
+    given = {"evidence": {"first": "positive"}, "prevalence": EVEN}
+
+    assert ask("probability", **given)["probability"] == pytest.approx(0.55)
+    ill = ask("probability", evidence={"disease": "yes"}, prevalence=EVEN)
+    assert ill["probability"] == pytest.approx(0.5)
+    assert ask("most-probable", targets=["disease"], **given)["states"] == {"disease": "yes"}
+    joint = ask("joint", targets=["disease"], **given)["joint"]
+    assert sorted(each["probability"] for each in joint) == pytest.approx([2 / 11, 9 / 11])
+    [value] = ask("value-of-information", candidates=["first"], prevalence=EVEN)["values"]
+    assert value["bits"] == pytest.approx(0.9928 - (0.4690 + 0.7219) / 2, abs=1e-4)
+    assert ask("conflict", 422, **given)["fields"] == ["prevalence"]
+
+
+def test_an_intervention_on_a_cause_moves_the_odds_as_much_at_any_prevalence(api, name):
+    """`first` is positive in 27%, and in 90% with the disease."""
+    api.import_network(name, screening_bif(), "first")
+    given = {"do": {"disease": "yes"}, "prevalence": {"positive": 0.5}}
+    odds = (0.9 / 0.1) / (0.27 / 0.73)
+
+    posterior = api.post(f"/v1/models/{name}/query", given)["posteriors"]["first"]
+    seen = api.post(f"/v1/models/{name}/probability", given | {"evidence": {"first": "positive"}})
+
+    assert [posterior["positive"], seen["probability"]] == pytest.approx([odds / (1 + odds)] * 2)
+
+
+def test_query_and_predict_settle_on_the_same_prevalence(api, name):
+    api.import_network(name, screening_bif(), "disease")
+    api.put(f"/v1/models/{name}/sites/north", {"prevalence": EVEN})
+    api.put(f"/v1/models/{name}/sites/south", {"prevalence": {"yes": 0.25}})
+    north, east = (api.with_new_key(name + s, "predict", site=s) for s in ("north", "east"))
+    findings, path = {"first": "positive"}, f"/v1/models/{name}/query"
+
+    for caller, options, expected in [
+        (east, {}, 1 / 3),
+        (north, {}, 9 / 11),
+        (north, {"site": "south"}, 0.6),
+        (north, {"site": "south", "prevalence": {"yes": 0.4}}, 0.75),
+    ]:
+        queried = caller.post(path, {"evidence": findings, **options})["posteriors"]["disease"]
+        predicted = caller.predict(name, findings, **options)["probabilities"]
+        assert [queried["yes"], predicted["yes"]] == pytest.approx([expected] * 2)
+    for options in ({"site": "east"}, {"prevalence": 2}, {"prevalence": {"maybe": 0.1}}):
+        refusal = north.post(path, options, expect=422)
+        assert refusal["detail"] == north.predict(name, {}, expect=422, **options)["detail"]
+
+
 @pytest.mark.parametrize("target", ["disease", "first"])
 def test_impossible_evidence_is_refused_whatever_is_asked(ask, target):
     problem = ask("query", 422, targets=[target], evidence={"rash": "none", "itch": "yes"})

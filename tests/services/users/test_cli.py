@@ -109,6 +109,15 @@ def test_a_network_is_imported_queried_promoted_rolled_back_and_exported(priora,
     assert [each["aliases"] for each in versions] == [["production"], ["candidate"]]
 
 
+def test_a_query_takes_a_prevalence_or_a_site(priora, api, name):
+    api.import_network(name, screening_bif(), "disease")
+    priora("site", name, "north", "yes=0.25")
+
+    for option, expected in (("--prevalence=yes=0.5", 9 / 11), ("--site=north", 0.6)):
+        asked = json.loads(priora("query", name, "first=positive", option, "--json").stdout)
+        assert asked["posteriors"]["disease"]["yes"] == pytest.approx(expected)
+
+
 def test_a_key_works_from_the_environment_until_it_is_revoked(priora, api, flu, name):
     key = priora("keys", "create", name, "--role", "predict").stdout.strip()
     elsewhere = {"url": api.url, "api_key": key, "home": "nowhere"}

@@ -33,7 +33,17 @@ class Untouched(fields.Field[Any]):
         return value
 
 
-class ConsultationSchema(Strict):
+class PrevalenceSchema(Strict):
+    prevalence = Prevalence(
+        allow_none=True,
+        metadata=about("A probability for each class, or one number for the positive class."),
+    )
+    site = fields.String(
+        validate=one_line, metadata=about("Whose stored prevalence to use, if not the key's site.")
+    )
+
+
+class ConsultationSchema(PrevalenceSchema):
     record = Untouched(dict, "One patient's raw values, by column. Null or absent is unknown.")
     records = Untouched(list, "Many records. A bad one has its own `error` in `results`.")
     subject = fields.String(
@@ -46,13 +56,6 @@ class ConsultationSchema(Strict):
         metadata=about("The same for `records`, in their order."),
     )
     include = fields.List(fields.String(validate=validate.OneOf(list(EXTRAS))))
-    prevalence = Prevalence(
-        allow_none=True,
-        metadata=about("A probability for each class, or one number for the positive class."),
-    )
-    site = fields.String(
-        validate=one_line, metadata=about("Whose stored prevalence to use, if not the key's site.")
-    )
     classifier = fields.String(
         allow_none=True, metadata=about("A baseline to answer in the network's place.")
     )

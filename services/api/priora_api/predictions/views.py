@@ -18,6 +18,7 @@ from priora_api.admission import take_turn
 from priora_api.predictions.desk import Sender, Visit
 from priora_api.predictions.schemas import ConsultationReplySchema, ConsultationSchema, schema_for
 from priora_api.routing import OBJECT_REPLY, Blueprint
+from priora_api.sites import prevalence_of
 from priora_api.wiring import gateway
 
 blueprint = Blueprint("diagnosis", "Probabilities for a patient.")
@@ -122,11 +123,7 @@ def _settle(ref: str, asked: Mapping[str, Any]) -> tuple[Version, Document, str]
 
 
 def options_of(version: Version, asked: Mapping[str, Any]) -> Document:
-    prevalence, classifier = asked.get("prevalence"), asked.get("classifier")
-    if prevalence is None and (site := asked.get("site", caller().site)):
-        prevalence = gateway().registry.sites.prevalence(version.model, site)
-        if prevalence is None and "site" in asked:
-            raise InvalidInput(f"No prevalence is stored for the site {site!r}.", fields=["site"])
+    prevalence, classifier = prevalence_of(version, asked), asked.get("classifier")
     if classifier not in (None, "network") and classifier not in version.baselines:
         known = ", ".join(["network", *version.baselines])
         raise InvalidInput(

@@ -3,6 +3,7 @@
 import { percent, risk } from "../format.js";
 import { useExcerpt } from "../parts/excerpt.js";
 import { Badge, Card } from "../parts/layout.js";
+import { Prevalence } from "../parts/prevalence.js";
 import { Empty, Loading, Refusal } from "../parts/states.js";
 import { html } from "../ui.js";
 
@@ -47,7 +48,8 @@ function Probabilities({ answer }) {
         ? html`<span><i class="whisker" />90% interval</span>`
         : html`<span>No interval: the network came without patient counts.</span>`}
       ${toggle}
-    </div>`;
+    </div>
+    <${Prevalence} shares=${answer.base_rate} />`;
 }
 
 const Class = ({ name, probability, interval, base }) => html`

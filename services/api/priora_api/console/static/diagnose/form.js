@@ -67,6 +67,12 @@ const choices = (field) => [...asOptions(field["x-states"]), ["", "Unknown"]];
 // It asks for no numeric keypad, which may offer only a decimal comma, and has no `<` or minus.
 const Measurement = ({ id, field, value, aria, enter }) => html`
   <div class="measurement">
+    ${field["x-blank"] && html`
+      <label class="blank">
+        <input type="checkbox" checked=${value === field["x-blank"]}
+          onChange=${(event) => enter(event.currentTarget.checked ? field["x-blank"] : "")} />
+        ${field["x-blank"]}
+      </label>`}
     <input type="text" autocomplete="off" placeholder="Unknown" value=${value}
       aria-describedby=${`${id}/unit`} ...${aria}
       onInput=${(event) => enter(event.currentTarget.value, true)} />

@@ -26,7 +26,7 @@ export const ImportNetwork = ({ name }) => html`
 
 export const ExportNetwork = ({ version }) => html`
   <${DialogButton} label="Export" title=${`Export ${refOf(version)}`}>
-    <p>A file holds the graph and its tables. It has no place for the calibration that Diagnose adds.</p>
+    <p>A file holds the graph and its tables, without any site's prevalence.</p>
     <div class="row">
       ${Object.entries(FORMATS).map(([format, label]) => html`
         <a class="button" download href=${v1`models/${refOf(version)}/export?format=${format}`}>

@@ -5,13 +5,14 @@ import { decimal, percent } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
 import { Card, Table } from "../parts/layout.js";
 import { usePages } from "../parts/pager.js";
+import { Prevalence } from "../parts/prevalence.js";
 import { Loaded } from "../parts/states.js";
 import { html } from "../ui.js";
 import { Bars } from "./node.js";
 
 const MOST_ARCS = 50;
 
-export function Inspector({ version, graph, selected, findings, barsOf, visit, enter }) {
+export function Inspector({ version, graph, selected, findings, barsOf, visit, enter, baseRate }) {
   const chart = (name) => html`<div class="bars"><${Bars} ...${barsOf(name)} /></div>`;
   const given = html`
     <div class="findings">
@@ -27,6 +28,7 @@ export function Inspector({ version, graph, selected, findings, barsOf, visit, e
     <${Card} title=${graph.target}
       about=${`The diagnosis, ${findings.size ? "given:" : "with no findings"}`}>
       ${findings.size > 0 && given}${chart(graph.target)}
+      <${Prevalence} shares=${baseRate} />
     <//>
     <${Card} title=${selected === graph.target ? `Arcs of ${selected}` : selected}
       actions=${table}>

@@ -16,7 +16,7 @@ const FEW_VARIABLES = 200; // of more, only those in sight get their bars
 
 export const Page = ({ subject }) => html`
   <${VersionPage} page="network" title="Network" subject=${subject}
-    about="The network's own probabilities, before the calibration that Diagnose adds.">
+    about="Set any findings, and see what they say of every other variable.">
     ${(version) => html`<${Graph} version=${refOf(version)} />`}
   <//>`;
 
@@ -89,7 +89,8 @@ function Explorer({ version, graph }) {
       </section>
       <div class="stack">
         <${Refusal} problem=${reply.problem} retry=${!reply.problem?.fields?.length && reply.reload} />
-        <${Inspector} ...${{ version, graph, selected, findings, barsOf, visit, enter }} />
+        <${Inspector} ...${{ version, graph, selected, findings, barsOf, visit, enter }}
+          baseRate=${reply.data?.base_rate} />
       </div>
     </div>`;
 }
