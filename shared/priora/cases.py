@@ -15,6 +15,9 @@ from priora.tables import TableOptions
 if TYPE_CHECKING:
     import pandas as pd
 
+_UNKNOWN = "?"
+"""What a case did not record. An empty cell would be read as the finding's `blank` state."""
+
 
 def dataset_of_cases(
     registry: Registry, version: Version, id: str, actor: str, *, with_cohort: bool
@@ -38,7 +41,9 @@ def dataset_of_cases(
         cohort = registry.datasets.frame(source["cohort"], load_study(study).table)
     elif not rows:
         raise Conflict(f"No prediction of {version.model!r} has an outcome yet. Post some first.")
-    table = pd.concat([_as_text(cohort), pd.DataFrame(rows[::-1], dtype=object)])
+    cases = pd.DataFrame(rows[::-1], dtype=object)
+    cases = cases.reindex(columns=cohort.columns.union(cases.columns, sort=False))
+    table = pd.concat([_as_text(cohort), cases.astype(object).where(cases.notna(), _UNKNOWN)])
     for name in table.columns.intersection(identifying):
         numbers = pd.factorize(table[name].replace("", None).map(fold, na_action="ignore"))[0]
         table[name] = [f"case-{number}" if number >= 0 else "" for number in numbers]
@@ -65,10 +70,8 @@ def original_cohort(registry: Registry, version: Version) -> Dataset:
 
 
 def _row(case: Prediction, codebook: Codebook, identifying: list[str]) -> dict[str, Any]:
-    kept = [
-        name for name in (*identifying, *codebook.position) if case.record.get(name) is not None
-    ]
-    known = {name: text(case.record[name]) for name in kept}
+    given = ((name, case.record.get(name)) for name in (*identifying, *codebook.position))
+    known = {name: spelt for name, raw in given if raw is not None and (spelt := text(raw))}
     return dict.fromkeys(identifying, case.id) | known | {codebook.target.name: case.outcome}
 
 

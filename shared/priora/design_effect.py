@@ -23,14 +23,19 @@ would reduce thousands of patients to a handful.
 
 
 def rows_per_patient(values: Floats, labels: Indices | None, groups: Indices) -> float:
-    """The design effect: 1 for unrelated rows, up to the mean size of a group for exact copies.
+    """The design effect: 1 for unrelated rows, up to the mean size of a group for exact copies."""
+    return float(1 / row_weights(values, labels, groups).mean())
+
+
+def row_weights(values: Floats, labels: Indices | None, groups: Indices) -> Floats:
+    """The part of a patient that each row is worth.
 
     `values` is rows by findings, and only its finite entries are compared. Without `labels`, the
     class is taken to be as alike within a group as the findings are.
     """
     sizes = np.bincount(groups)[groups]
     if sizes.max(initial=1) == 1:
-        return 1.0
+        return np.ones(len(groups))
     random = np.random.default_rng(0)
     rows, partners = _pairs(groups, random)
     if labels is None:
@@ -43,8 +48,7 @@ def rows_per_patient(values: Floats, labels: Indices | None, groups: Indices) ->
         of_findings = _correlation(values, (rows[same], partners[same]), _pairs(labels, random))
     rho = max(of_class * of_findings - _CASE_MIX, 0) / (1 - _CASE_MIX)
     least = 1 + (sizes - 1) * (1 - of_class) * (1 - of_findings)
-    worth = np.maximum(1 / (1 + (sizes - 1) * rho), least / sizes)
-    return float(1 / worth.mean())
+    return np.asarray(np.maximum(1 / (1 + (sizes - 1) * rho), least / sizes))
 
 
 def _pairs(groups: Indices, random: np.random.Generator) -> tuple[Indices, Indices]:

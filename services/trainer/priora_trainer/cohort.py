@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook
-from priora.design_effect import rows_per_patient
+from priora.design_effect import row_weights
 from priora.screening import Screening
 from priora.study.validation import Validation
 
@@ -36,9 +36,14 @@ class Cohort:
         return len(self.labels)
 
     @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        """The part of a patient that each row is worth."""
+        return row_weights(self.values, self.labels, self.groups)
+
+    @cached_property
     def rows_per_patient(self) -> float:
         """How many rows are worth one patient, given how alike the rows of a group are."""
-        return rows_per_patient(self.values, self.labels, self.groups)
+        return float(1 / self.weights.mean())
 
     def take(self, rows: Rows) -> Self:
         return replace(

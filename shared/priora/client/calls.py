@@ -74,7 +74,7 @@ class Client:
         schema, subject = self.schema(ref), options.pop("subject", None)
         fields = frames.match_columns(patients.columns, schema)
         records, subjects = (
-            frames.records_of(patients, fields),
+            frames.records_of(patients, fields, schema),
             frames.subjects_of(patients, subject),
         )
         results, size = [], min(_RECORDS_IN_A_BATCH, _CELLS_IN_A_BATCH // len(fields))

@@ -40,13 +40,17 @@ def match_columns(columns: Iterable[Any], schema: Mapping[str, Any]) -> dict[Any
     return used
 
 
-def records_of(frame: pd.DataFrame, fields: Mapping[Any, str]) -> list[dict[str, Any]]:
-    """A record for each row, without its empty cells."""
+def records_of(
+    frame: pd.DataFrame, fields: Mapping[Any, str], schema: Mapping[str, Any] | None = None
+) -> list[dict[str, Any]]:
+    """A record for each row. An empty cell is left out, or is its field's blank state."""
     cells = np.empty((len(frame), len(fields)), dtype=object)
     empty = np.empty(cells.shape, dtype=bool)
-    for at, column in enumerate(fields):
+    for at, (column, name) in enumerate(fields.items()):
+        blank = schema["properties"][name].get("x-blank") if schema else None
         positions, distinct = pd.factorize(frame[column].array)
-        values = np.array([*map(_plain, distinct.tolist()), None], object)  # -1 is an empty cell
+        plain = (_plain(value, blank) for value in distinct.tolist())
+        values = np.array([*plain, blank], object)  # -1 is an empty cell
         cells[:, at], empty[:, at] = values[positions], pd.isna(values)[positions]
     names = list(fields.values())
     records = [dict(zip(names, row, strict=True)) for row in cells.tolist()]
@@ -107,9 +111,9 @@ def frame_of_results(
     return pd.DataFrame(columns)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, blank: str | None) -> Any:
     """A cell as JSON can carry it. Infinity becomes text, because JSON would make it unknown."""
     if isinstance(value, str):
-        return None if value.strip().casefold() in ("", "nan") else value
+        return {"": blank, "nan": None}.get(text(value).casefold(), value)
     finite = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
     return value if finite else str(value)

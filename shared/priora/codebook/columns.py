@@ -17,7 +17,7 @@ from priora.codebook.book import Codebook
 from priora.codebook.cells import Cells, Column, columns_of
 from priora.codebook.dates import are_dates, is_date
 from priora.codebook.spelling import UNKNOWN_IN_TABLES, fold, is_padded, number, span, text
-from priora.codebook.variables import Category, Measurement, Variable
+from priora.codebook.variables import Category, Variable
 from priora.errors import InvalidInput, suggestion
 from priora.study.variables import Declaration
 

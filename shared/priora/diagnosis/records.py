@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from priora.calibration import Floats
-from priora.codebook import Codebook, Measurement
+from priora.codebook import BLANK, Codebook, Measurement
 from priora.errors import InvalidInput, PrioraError, suggestion
 from priora.model import Codes, Model
 
@@ -86,7 +86,8 @@ def read_values(codebook: Codebook, records: Sequence[Record], codes: Codes) -> 
 
 
 def _is_outside(finding: Measurement, value: float) -> bool:
-    return finding.seen is not None and not finding.seen[0] <= value <= finding.seen[1]
+    seen = finding.seen
+    return seen is not None and value != BLANK and not seen[0] <= value <= seen[1]
 
 
 def _unknown_field(name: str, codebook: Codebook) -> InvalidInput:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from priora.codebook import Category, Codebook
 from priora.crosstab import crosstab
 from priora.phrases import counted
+from priora.scores.confusion import Floats
 
 Indices = NDArray[np.intp]
 
@@ -34,16 +35,24 @@ def groups_by_class(labels: Indices, groups: Indices, classes: int) -> Indices:
     return np.asarray(np.count_nonzero(held, axis=0))
 
 
-def judgeable(labels: Indices, groups: Indices, classes: int) -> NDArray[np.bool_]:
-    """Which classes have enough patients for their scores to mean something."""
-    spread = groups_by_class(labels, groups, classes) >= min(LEAST_GROUPS, groups.max() + 1)
-    return np.asarray(spread & (np.bincount(labels, minlength=classes) >= LEAST_ROWS))
+def judgeable(labels: Indices, groups: Indices, weights: Floats, classes: int) -> NDArray[np.bool_]:
+    """Which classes have enough patients for their scores to mean something.
+
+    `weights` is what each row is worth in patients. Two groups will do if, like hospitals, they
+    are worth many.
+    """
+    spread = groups_by_class(labels, groups, classes)
+    enough = spread >= min(LEAST_GROUPS, groups.max() + 1)
+    enough |= (spread > 1) & (np.bincount(labels, weights, classes) >= LEAST_ROWS)
+    return np.asarray(enough & (np.bincount(labels, minlength=classes) >= LEAST_ROWS))
 
 
-def small_classes(target: Category, labels: Indices, groups: Indices) -> Iterator[Caution]:
+def small_classes(
+    target: Category, labels: Indices, groups: Indices, weights: Floats
+) -> Iterator[Caution]:
     classes = len(target.states)
     rows, spread = np.bincount(labels, minlength=classes), groups_by_class(labels, groups, classes)
-    for small in np.flatnonzero(~judgeable(labels, groups, classes)):
+    for small in np.flatnonzero(~judgeable(labels, groups, weights, classes)):
         within = f" in {counted(spread[small], 'group')}" if spread[small] < rows[small] else ""
         yield Caution(
             "small_class",
@@ -59,14 +68,10 @@ def small_classes(target: Category, labels: Indices, groups: Indices) -> Iterato
         )
 
 
-def small_cohort(codebook: Codebook, labels: Indices, groups: Indices) -> Iterator[Caution]:
-    """Patients outside the largest class are what limits a model, as events limit a regression.
-
-    Many groups are taken to be patients, and a few to be sites.
-    """
-    patients = groups if groups.max() + 1 >= _FEW_GROUPS else np.arange(len(labels))
-    by_class = groups_by_class(labels, patients, len(codebook.target.states))
-    events, findings = int(by_class.sum() - by_class.max()), len(codebook.findings)
+def small_cohort(codebook: Codebook, labels: Indices, weights: Floats) -> Iterator[Caution]:
+    """Patients outside the largest class are what limits a model, as events limit a regression."""
+    by_class = np.bincount(labels, weights)
+    events, findings = round(by_class.sum() - by_class.max()), len(codebook.findings)
     if events < _PATIENTS_PER_FINDING * findings:
         yield Caution(
             "small_cohort",

@@ -16,7 +16,14 @@ from priora.screening.screen import screen
 from priora.study import Study
 from priora.study.variables import Declaration
 
-_OF_COLUMNS = ("near_perfect", "uneven_recording", "follow_up", "grouped_by_finding")
+_OF_COLUMNS = (
+    "near_perfect",
+    "uneven_recording",
+    "follow_up",
+    "grouped_by_finding",
+    "informative_blanks",
+    "relies_on_blanks",
+)
 
 
 def profile(frame: pd.DataFrame, study: Study | None = None) -> dict[str, Any]:
@@ -73,7 +80,7 @@ def _inferred(column: pd.Series, declared: Declaration) -> dict[str, Any]:
 
 
 def _described(variable: Variable, values: NDArray[np.float64]) -> dict[str, Any]:
-    known = values[~np.isnan(values)]
+    known = values[np.isfinite(values)]
     described = {"name": variable.name, "unknown": _share(np.isnan(values))}
     if isinstance(variable, Category):
         counts = np.bincount(known.astype(np.intp), minlength=len(variable.states)).tolist()

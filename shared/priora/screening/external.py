@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from priora.codebook import Codebook, Variable
 from priora.codebook.columns import Misfit, read_column, read_findings
+from priora.design_effect import row_weights
 from priora.errors import InvalidInput, suggestion
 from priora.phrases import counted, listed
 from priora.screening.cautions import Caution, small_classes
@@ -63,7 +64,7 @@ def screen_external(
     }
     cautions = [
         *_absent(codebook, frame),
-        *small_classes(target, labels, groups),
+        *small_classes(target, labels, groups, row_weights(values, labels, groups)),
         *duplicates.cautions(),
         *unlabelled(counts["unlabelled"], target.name),
     ]

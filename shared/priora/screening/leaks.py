@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.codebook import Category, Codebook
+from priora.codebook import Category, Codebook, Variable
 from priora.codebook.headings import words_in
 from priora.phrases import listed
 from priora.scores import binary_auc
@@ -16,6 +16,9 @@ from priora.screening.placeholders import recorded
 
 NEAR_PERFECT = 0.97
 """The AUC from which one finding alone is pointed out."""
+
+_THE_LABEL = 0.99
+"""The gap between classes from which a column of ticks is the label under another name."""
 
 _ROWS_PER_CLASS = 2000
 _RARE = 4
@@ -34,20 +37,39 @@ def presence_leaks(codebook: Codebook, values: Floats, labels: Indices) -> dict[
 
     Either one class alone has the finding, so that its values can tell no classes apart, or some
     classes nearly always have it and the others nearly never. Chance must be ruled out.
+    Ticks whose `blank` is declared are a sign like any other, unless they repeat the label.
     """
     leaks = {}
-    for name, having, shares, account in _uneven_recording(codebook, values, labels):
-        exclusive = np.count_nonzero(having) == 1 and shares[1] <= 0.05 * shares[0]
-        if exclusive or shares[0] - shares[1] >= 0.85:
-            leaks[name] = f"Its mere presence gives the label away: {account}."
+    for finding, having, (high, low), account in _uneven_recording(codebook, values, labels):
+        exclusive = np.count_nonzero(having) == 1 and low <= 0.05 * high
+        if not exclusive and high - low < 0.85:
+            continue
+        reason = f"Its mere presence gives the label away: {account}."
+        if not _is_ticks(finding) or high - low >= _THE_LABEL:
+            also = "" if finding.blank else ", and give it a `blank` if an empty cell has a meaning"
+            remedy = f"If it is known before the diagnosis, list it under `keep`{also}."
+            leaks[finding.name] = f"{reason} {remedy}"
+        elif finding.blank is None:
+            leaks[finding.name] = f"{reason} {blank_remedy(finding)}"
     return leaks
+
+
+def blank_remedy(ticks: Variable) -> str:
+    example = f'{ticks.name}: {{blank: "no"}}'
+    return f"If an empty cell means no, say so under `variables`, as in `{example}`."
+
+
+def _is_ticks(finding: Variable) -> bool:
+    """Whether a finding has only one state besides its blank."""
+    return isinstance(finding, Category) and len({*finding.states} - {finding.blank}) == 1
 
 
 def suspects(codebook: Codebook, values: Floats, labels: Indices) -> Iterator[Caution]:
     """Findings that stay in the model, but may be consequences of the diagnosis."""
     advice = "Check that it is known before the diagnosis; if not, list it under `ignore`."
-    for name, _, shares, account in _uneven_recording(codebook, values, labels):
-        if shares[0] - shares[1] >= 0.5:
+    for finding, _, (high, low), account in _uneven_recording(codebook, values, labels):
+        if high - low >= 0.5 and not (finding.blank and _is_ticks(finding)):
+            name = finding.name
             message = f"Whether {name!r} is known says much of the label: {account}. {advice}"
             yield Caution("uneven_recording", message, (name,))
     for name in _follow_ups(codebook):
@@ -93,7 +115,7 @@ def _separations(codebook: Codebook, values: Floats, labels: Indices) -> Floats:
     areas = np.full((len(codebook.findings), classes), 0.5)
     for column, finding in enumerate(codebook.findings):
         sample = values[rows, column]
-        unknown = np.isnan(sample)
+        unknown = ~np.isfinite(sample)
         if unknown.all():
             continue
         for k, is_case in outcomes.items():
@@ -109,7 +131,7 @@ def _separations(codebook: Codebook, values: Floats, labels: Indices) -> Floats:
 
 def _uneven_recording(
     codebook: Codebook, values: Floats, labels: Indices
-) -> Iterator[tuple[str, NDArray[np.bool_], tuple[float, float], str]]:
+) -> Iterator[tuple[Variable, NDArray[np.bool_], tuple[float, float], str]]:
     """Findings that some classes have much more often than the others, beyond chance.
 
     With each come those classes, the share that has it among them and among the rest, and words.
@@ -128,7 +150,7 @@ def _uneven_recording(
             high, low = table[:, 0] / table.sum(axis=1)
             classes = listed([codebook.target.states[k] for k in np.flatnonzero(having)])
             account = f"it is recorded for {high:.0%} of class {classes} and {low:.0%} of the rest"
-            yield finding.name, having, (high, low), account
+            yield finding, having, (high, low), account
 
 
 def _beyond_chance(table: NDArray[np.int64], tests: int) -> bool:

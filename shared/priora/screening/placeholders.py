@@ -23,8 +23,8 @@ _NINES = re.compile(r"9+[789]?|88+|77+")
 
 
 def recorded(finding: Variable, values: Floats) -> NDArray[np.bool_]:
-    """Which of a finding's values are neither unknown nor a placeholder."""
-    known = ~np.isnan(values)
+    """Which of a finding's values are not unknown, its blank state or a placeholder."""
+    known = np.isfinite(values)
     if not isinstance(finding, Category):
         return known & ~np.isin(values, _far_codes(values[known]))
     numbers = [number(state) for state in finding.states]
@@ -34,6 +34,7 @@ def recorded(finding: Variable, values: Floats) -> NDArray[np.bool_]:
         index
         for index, (state, value) in enumerate(zip(finding.states, numbers, strict=True))
         if value in codes
+        or state == finding.blank
         or _NO_VALUE.fullmatch(words_in(state))
         or not (signed or state.strip("-.\N{EN DASH}\N{EM DASH}"))
     ]

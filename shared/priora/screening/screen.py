@@ -13,8 +13,10 @@ from priora.codebook.columns import (
     infer_codebook,
     read_findings,
 )
+from priora.design_effect import row_weights
 from priora.errors import InvalidInput
 from priora.phrases import counted
+from priora.screening.blanks import blank_cautions
 from priora.screening.cautions import Caution, Indices, small_classes, small_cohort
 from priora.screening.copies import find_duplicates
 from priora.screening.diagnoses import read_diagnoses
@@ -26,7 +28,7 @@ from priora.screening.grouping import (
     row_groups,
 )
 from priora.screening.identifiers import Key, Kind
-from priora.screening.leaks import presence_leaks, suspects
+from priora.screening.leaks import blank_remedy, presence_leaks, suspects
 from priora.screening.names import for_table
 from priora.study import Study
 
@@ -93,11 +95,13 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
             f"Every row has the same {group!r}, so none can be held out. Name another `group`.",
             fields=["group"],
         )
+    weights = row_weights(values, labels, groups)
     cautions = (
         *suspects(codebook, values, labels),
+        *blank_cautions(codebook, values, labels, weights.sum()),
         *_grouped_by(personal),
-        *small_classes(target, labels, groups),
-        *small_cohort(codebook, labels, groups),
+        *small_classes(target, labels, groups, weights),
+        *small_cohort(codebook, labels, weights),
         *duplicates.cautions(),
         *unlabelled(len(frame) - len(rows), study.target),
         *map(unread, misfits),
@@ -141,7 +145,7 @@ def _constants(codebook: Codebook, values: NDArray[np.float64], study: Study) ->
     described = {*study.variables, *(name for arc in study.network.arcs for name in arc)}
     return {
         each.name: f"Its only value is {each.states[0]!r}."
-        + (" If its blanks mean no, fill them in." if np.isnan(its_values).any() else "")
+        + (f" {blank_remedy(each)}" if np.isnan(its_values).any() else "")
         for each, its_values in zip(codebook.findings, values.T, strict=True)
         if isinstance(each, Category) and len(each.states) == 1 and each.name not in described
     }

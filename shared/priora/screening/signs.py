@@ -25,7 +25,7 @@ class Numbering:
     @classmethod
     def of(cls, numbers: Floats) -> Self | None:
         """None unless nearly every row has a number, and each could be a code."""
-        known = numbers[~np.isnan(numbers)]
+        known = numbers[np.isfinite(numbers)]
         if len(known) < max(10, 0.9 * len(numbers)) or known.min() < 0:
             return None
         return cls(known) if (known == np.rint(known)).all() else None
@@ -96,7 +96,7 @@ class Likeness:
         Rows are compared within a class, so predicting the class does not count. A measurement
         gives about 1, and so does any difference that chance could explain.
         """
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(numbers)))
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(numbers)))
         rows = rows[np.lexsort((numbers[rows], self.labels[rows]))]
         pairs = np.stack([rows[:-1], rows[1:]])[:, np.diff(self.labels[rows]) == 0]
         tied = numbers[pairs[0]] == numbers[pairs[1]]

@@ -134,9 +134,12 @@ def _sparse(number: int, pairs: Sequence[str], attributes: Sequence[Attribute]) 
 
 
 def _column(block: Block, cells: pa.Array, attribute: Attribute) -> pa.Array:
-    """A nominal attribute's cells as indices into its declared states; any other's as they are."""
+    """A nominal attribute's cells as indices into its declared states; any other's as text.
+
+    A question mark is the format's only way to write an empty cell.
+    """
     if not attribute.states:
-        return cells
+        return pc.if_else(pc.equal(cells, "?"), pa.scalar("", TEXT), cells)
     states = pa.array(attribute.states, TEXT)
     indices = pc.index_in(cells, states)
     if indices.null_count:

@@ -117,7 +117,8 @@ def test_a_column_of_one_value_is_left_out_so_that_a_patient_may_have_another():
     unused = screened(table, variables={"stated": {"states": [0, 1]}}).codebook.unused
     assert unused == {
         "hiv": "Its only value is '0'.",
-        "ticked": "Its only value is 'x'. If its blanks mean no, fill them in.",
+        "ticked": "Its only value is 'x'. If an empty cell means no, say so under `variables`, "
+        'as in `ticked: {blank: "no"}`.',
     }
 
 

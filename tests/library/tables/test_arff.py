@@ -56,8 +56,8 @@ def test_a_sparse_row_omits_zeros_and_first_states():
     frame = read(SMALL + "{0 2.5, 2 'it\\'s {5}%'}\n{1 yes}\n{0 ?}, {1}\n", "x.arff")
     assert frame.to_numpy().tolist() == [
         ["2.5", "no", "it's {5}%"],
-        ["0", "yes", "?"],
-        ["?", "no", "?"],
+        ["0", "yes", ""],
+        ["", "no", ""],
     ]
 
 
@@ -95,5 +95,5 @@ def test_weka_files_read_as_scipy_reads_them(reference_data, name):
             assert frame[column].tolist() == theirs[column].astype(str).tolist()
         else:
             np.testing.assert_array_equal(
-                frame[column].replace("?", "nan").astype(float), theirs[column]
+                frame[column].replace("", "nan").astype(float), theirs[column]
             )

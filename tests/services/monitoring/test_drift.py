@@ -3,7 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from priora.codebook import Category, Codebook, Measurement
 from priora_api.monitoring.drift import Sample, drift
+from priora_api.monitoring.inputs import field_figures
+from priora_api.monitoring.reference import Reference
 
 
 def alarms(reference_law, live_law, cohort, window, comparisons, trials=300):
@@ -56,10 +59,32 @@ def test_a_cohort_of_repeated_visits_is_no_surer_than_its_patients():
     live = Sample.of([750, 250])
 
     assert drift(live, Sample.of([200, 200]), comparisons=10).drifted
-    assert not drift(live, Sample.of([200, 200], rows_per_group=10), comparisons=10).drifted
+    assert not drift(live, Sample.of([200, 200], rows_per_patient=10), comparisons=10).drifted
 
 
-def test_a_cohort_grouped_by_three_hospitals_is_worth_more_than_three_patients():
-    cohort = Sample.of([3000, 3000], rows_per_group=2000)
+def live_drift(fevers, groups):
+    """The drift of `fever` from an even split. Its blank state is sent by name."""
+    fever = Measurement("fever", cuts=(), blank="not measured")
+    codebook = Codebook(Category("ill", ("no", "yes")), (fever,))
+    reference = Reference("cohort", states={"fever": Sample.of([5000, 5000])})
+    records = [
+        {"fever": 38 if high else "not measured", "group": int(group)}
+        for high, group in zip(fevers, groups, strict=True)
+    ]
+    return field_figures(codebook, reference, records, "group")[0]["drift"]
 
-    assert drift(Sample.of([750, 250]), cohort, comparisons=10).drifted
+
+def test_records_from_four_hospitals_are_worth_all_their_patients():
+    rng = np.random.default_rng(0)
+    fevers = rng.random(400) < 0.75
+
+    by_hospital = live_drift(fevers, rng.integers(4, size=400))
+
+    assert by_hospital.drifted
+    assert by_hospital == live_drift(fevers, range(400))
+
+
+def test_repeated_records_of_four_patients_are_worth_four():
+    patients = np.arange(400) // 100
+
+    assert not live_drift(patients > 0, patients).drifted

@@ -144,7 +144,9 @@ def _worded(words: list[str], mapped: Mapped) -> Raw:
 
 
 def _spelt(words: list[str], finding: Variable) -> Iterable[str | None]:
-    states = finding.states if isinstance(finding, Category) else ()
+    states = (
+        finding.states if isinstance(finding, Category) else finding.states[len(finding.bins) :]
+    )
     for word in words:
         if word in states:
             yield word

@@ -22,7 +22,6 @@ TOLERANCE = 0.05
 """A distance that must be certain for an alarm, however many patients there are."""
 
 _MOST_STATES = 20
-_MOST_ROWS_PER_PATIENT = 20
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,9 @@ class Sample:
     patients: float
 
     @classmethod
-    def of(cls, counts: Sequence[float], rows_per_group: float = 1) -> "Sample | None":
-        """A group's rows are worth one patient, unless they are so many that it is a hospital."""
-        total, each = sum(counts), min(rows_per_group, _MOST_ROWS_PER_PATIENT)
-        return cls(np.array(counts) / total, total / each) if total else None
+    def of(cls, counts: Sequence[float], rows_per_patient: float = 1) -> "Sample | None":
+        total = sum(counts)
+        return cls(np.array(counts) / total, total / rows_per_patient) if total else None
 
     def shortfall(self, states: NDArray[np.bool_], error: float) -> float:
         """How far the true share of `states` may lie below the sample's, but for `error`."""

@@ -1,10 +1,13 @@
 """The records that callers send, field by field, beside what the version expects."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from priora.codebook import Codebook, Variable
+from priora.design_effect import rows_per_patient
 from priora.errors import InvalidInput
 from priora.registry.database import Document
 from priora_api.monitoring.drift import Sample, drift
@@ -13,30 +16,36 @@ from priora_api.monitoring.reference import Reference
 FEWEST_PATIENTS = 20
 """Shares among fewer say little, and come close to telling one patient's values."""
 
+_SEVERAL, _UNKNOWN = -2, -1
+"""The codes of a bound that spans several states, which is not counted, and of an unknown."""
+
 
 def field_figures(
     codebook: Codebook, reference: Reference, records: Sequence[Document], group: str | None
 ) -> list[Document]:
     """The field whose values have most surely moved comes first. `group` is the study's column."""
-    if len(records) < FEWEST_PATIENTS:
+    if len(records) < FEWEST_PATIENTS or not codebook.findings:
         return []
     comparisons = 2 * len(codebook.findings)
-    groups = [record.get(group) if group else None for record in records]
-    each = len(records) / (len(set(groups) - {None}) + groups.count(None))
-    figures = [_field(f, reference, records, each, comparisons) for f in codebook.findings]
+    codes = np.array([_codes(finding, records) for finding in codebook.findings])
+    each = rows_per_patient(np.where(codes < 0, np.nan, codes).T, None, _groups(records, group))
+    figures = [
+        _field(finding, reference, its_codes, each, comparisons)
+        for finding, its_codes in zip(codebook.findings, codes, strict=True)
+    ]
     return sorted(figures, key=_rank)
 
 
 def _field(
     finding: Variable,
     reference: Reference,
-    records: Sequence[Document],
-    rows_per_group: float,
+    codes: NDArray[np.intp],
+    rows_each: float,
     comparisons: int,
 ) -> Document:
-    counts, unknown = _tally(finding, records)
-    states = Sample.of(counts, rows_per_group) if sum(counts) >= FEWEST_PATIENTS else None
-    absence = Sample.of([unknown, len(records) - unknown], rows_per_group)
+    _, unknown, *counts = np.bincount(codes - _SEVERAL, minlength=len(finding.states) + 2).tolist()
+    states = Sample.of(counts, rows_each) if sum(counts) >= FEWEST_PATIENTS else None
+    absence = Sample.of([unknown, len(codes) - unknown], rows_each)
     expected, expected_absence = (
         samples.get(finding.name) for samples in (reference.states, reference.unknown)
     )
@@ -54,21 +63,27 @@ def _field(
     }
 
 
-def _tally(finding: Variable, records: Sequence[Document]) -> tuple[list[int], int]:
-    """The count in each state, and of unknowns. A bound that spans several states is in neither."""
-    counts, unknown = [0] * len(finding.states), 0
-    values = [record.get(finding.name) for record in records]
+def _codes(finding: Variable, records: Sequence[Document]) -> list[int]:
     # The type keeps `true` apart from 1.
-    for (_, raw), times in Counter(zip(map(type, values), values, strict=True)).items():
-        try:
-            known = not math.isnan(finding.read(raw))
-        except InvalidInput:  # it was sent to another version
-            known = False
-        if not known:
-            unknown += times
-        elif len(allowed := finding.allowed(raw)) == 1:
-            counts[allowed[0]] += times
-    return counts, unknown
+    cells = [(type(raw := record.get(finding.name)), raw) for record in records]
+    codes = {cell: _code(finding, cell[1]) for cell in set(cells)}
+    return [codes[cell] for cell in cells]
+
+
+def _code(finding: Variable, raw: object) -> int:
+    try:
+        if math.isnan(finding.read(raw)):
+            return _UNKNOWN
+    except InvalidInput:  # it was sent to another version
+        return _UNKNOWN
+    return allowed[0] if len(allowed := finding.allowed(raw)) == 1 else _SEVERAL
+
+
+def _groups(records: Sequence[Document], group: str | None) -> NDArray[np.intp]:
+    """Each record's group, by the first record in it. One that names none is a group alone."""
+    firsts: dict[object, int] = {}
+    names = enumerate(record.get(group) if group else None for record in records)
+    return np.array([at if name is None else firsts.setdefault(name, at) for at, name in names])
 
 
 def _share(sample: Sample | None, state: int) -> float | None:

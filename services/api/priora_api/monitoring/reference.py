@@ -15,6 +15,9 @@ from priora.registry.versions import Version
 from priora_api.monitoring.drift import Sample
 from priora_api.wiring import Gateway
 
+_MOST_VISITS = 20
+"""A report of format 1 counts only groups. One of more rows than this is taken for a hospital."""
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -44,8 +47,9 @@ def reference_of(gateway: Gateway, version: Version) -> Reference:
 
 
 def _of_cohort(report: Document) -> Reference:
-    cohort, patients = report["cohort"], report["rows"]["groups"]
+    cohort = report["cohort"]
     rows, findings = cohort["rows"], cohort["findings"].items()
+    patients = cohort.get("patients") or max(report["rows"]["groups"], rows // _MOST_VISITS)
     each = rows / patients
     return Reference(
         "cohort",

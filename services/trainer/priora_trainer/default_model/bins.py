@@ -43,6 +43,7 @@ def needs_bins(finding: Variable) -> bool:
 def is_scale(finding: Variable) -> bool:
     """Whether neighbouring states are alike."""
     ordered = isinstance(finding, Measurement) or finding.ordered or len(finding.states) == 2
+    ordered = ordered and not (isinstance(finding, Measurement) and finding.blank)
     return ordered and len(finding.states) <= _LONGEST_SCALE
 
 
@@ -67,7 +68,7 @@ def positions(finding: Variable, values: Floats, codes: NDArray[np.int32]) -> Fl
 
 def blur(values: Floats, codes: NDArray[np.int32]) -> float:
     """A measurement's standard deviation within its bins, as a part of its whole one."""
-    values, codes = values[codes >= 0], codes[codes >= 0]
+    values, codes = values[np.isfinite(values)], codes[np.isfinite(values)]
     if not len(values):
         return 0.0
     values = _drawn_in(values, _TAILS)
@@ -92,7 +93,7 @@ def _sharpened(
     """A supervised cut takes the place of any quantile within half a bin of it."""
     if not finding.cuts:
         return finding
-    known = ~np.isnan(values)
+    known = np.isfinite(values)
     if not (sharp := mdl_cuts(values[known], labels[known], bins // 2)):
         return finding
     ranks = np.sort(values[known]).searchsorted

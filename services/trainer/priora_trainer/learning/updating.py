@@ -74,9 +74,10 @@ def _widened(codebook: Codebook, cohort: Cohort) -> Codebook:
     """The codebook, having also seen the cohort's measurements."""
 
     def widened(finding: Variable, values: Floats) -> Variable:
-        if not isinstance(finding, Measurement) or np.isnan(values).all():
+        values = values[np.isfinite(values)]
+        if not isinstance(finding, Measurement) or not len(values):
             return finding
-        ends = [float(np.nanmin(values)), float(np.nanmax(values)), *(finding.seen or ())]
+        ends = [float(values.min()), float(values.max()), *(finding.seen or ())]
         return replace(finding, seen=(min(ends), max(ends)))
 
     return replace(codebook, findings=tuple(map(widened, codebook.findings, cohort.values.T)))

@@ -34,10 +34,7 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
             "The table was used as it came; no size was calculated. The smallest class has "
             f"{counted(min(sizes.values()), 'row')}."
         ),
-        "Missing data": (
-            f"{np.isnan(evidence.cohort.values).mean():.1%} of values are unknown. The network "
-            "sums over an unknown finding and imputes nothing."
-        ),
+        "Missing data": _missing_data(evidence),
         "Analytical methods": _methods(evidence),
         "Class imbalance": "No class was resampled or reweighted for the network.",
         "Fairness": (
@@ -67,6 +64,20 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
         ),
     }
     return [{"topic": topic, "text": text} for topic, text in topics.items()]
+
+
+def _missing_data(evidence: Evidence) -> str:
+    unknown = (
+        f"{np.isnan(evidence.cohort.values).mean():.1%} of values are unknown. The network sums "
+        "over an unknown finding, and takes no evidence from its being unknown."
+    )
+    blank = [each.name for each in evidence.model.codebook.findings if each.blank is not None]
+    if not blank:
+        return unknown
+    return (
+        f"{unknown} An empty cell of {listed(blank, 12)} is not counted as unknown: it was read as "
+        "the state that the study names, which is evidence like any other."
+    )
 
 
 def _methods(evidence: Evidence) -> str:

@@ -30,9 +30,11 @@ def cohort_table(evidence: Evidence) -> Section:
                 for k, state in enumerate(classes)
             },
             "unit": finding.unit,
+            "blank": finding.blank,
         }
     return {
         "rows": len(labels),
+        "patients": round(evidence.cohort.weights.sum()),
         "classes": dict(zip(classes, map(len, members), strict=True)),
         "findings": findings,
     }
@@ -102,7 +104,7 @@ def choices(development: Development, findings: int) -> Section:
 def _tally(finding: Variable, counts: NDArray[np.intp], values: NDArray[np.float64]) -> Section:
     unknown, *known = counts.tolist()
     tally = {"counts": dict(zip(finding.states, known, strict=True)), "unknown": unknown}
-    if isinstance(finding, Measurement) and (size := sum(known)):
+    if isinstance(finding, Measurement) and (size := sum(known[: len(finding.bins)])):
         ranks = (size - 1) * np.array([0.25, 0.5, 0.75])
         tally["quartiles"] = np.interp(ranks, np.arange(size), np.sort(values)[:size])
     return tally

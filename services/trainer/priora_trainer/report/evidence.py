@@ -83,7 +83,7 @@ class Evidence:
     def judged(self) -> list[int]:
         """The classes that are large enough to judge or, if none is, all that are present."""
         labels = self.cohort.labels
-        large = judgeable(labels, self.cohort.groups, len(self.classes))
+        large = judgeable(labels, self.cohort.groups, self.cohort.weights, len(self.classes))
         return [int(k) for k in np.flatnonzero(large if large.any() else np.bincount(labels))]
 
     @property

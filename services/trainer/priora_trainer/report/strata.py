@@ -31,7 +31,7 @@ def _divided(column: pd.Series, screening: Screening) -> Subgroups:
             fields=["validation.subgroups"],
         ) from reason
     values, _ = read_column(column, variable)
-    known = values[~np.isnan(values)]
+    known = values[np.isfinite(values)]
     if isinstance(variable, Measurement) and declared.cuts is None and len(known):
         quartiles = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="higher"))
         variable = replace(variable, cuts=tuple(quartiles[quartiles > known.min()].tolist()))

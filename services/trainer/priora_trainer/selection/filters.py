@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from priora.baselines.encoding import Components, Matrix, Numeric
 from priora.baselines.estimator import Labels
-from priora.codebook import Measurement
+from priora.codebook import BLANK, Measurement
 from priora.study.baselines import Selection
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.cuts import mdl_cuts
@@ -24,10 +24,13 @@ def discretise(cohort: Cohort, names: Sequence[str]) -> Labels:
     for name, its_codes in zip(names, codes, strict=True):
         column = cohort.codebook.position[name]
         known = ~np.isnan(cohort.values[:, column])
-        values = cohort.values[known, column]
-        if isinstance(cohort.codebook.findings[column], Measurement) and known.any():
-            cuts = mdl_cuts(values, cohort.labels[known], _MOST_BINS)
-            values = np.searchsorted(cuts, values, side="right")
+        values, labels = cohort.values[known, column], cohort.labels[known]
+        if isinstance(cohort.codebook.findings[column], Measurement):
+            measured = values != BLANK
+            cuts = (
+                mdl_cuts(values[measured], labels[measured], _MOST_BINS) if measured.any() else ()
+            )
+            values = np.searchsorted((*cuts, BLANK), values, side="right")
         its_codes[known] = values + 1
     return codes
 
