@@ -1,10 +1,12 @@
 import itertools
 import re
+import subprocess
+import sys
 
 import pytest
 
 from tests.services.cluster import Cluster
-from tests.services.processes import Embedded
+from tests.services.processes import Embedded, clean_environment
 
 _numbers = itertools.count()
 
@@ -35,3 +37,19 @@ def api(platform):
 def name(request):
     """A name for a model or a key that no other test uses."""
     return f"{re.sub('[^a-z]', '', request.node.name)[4:30]}-{next(_numbers)}"
+
+
+@pytest.fixture
+def priora(platform, tmp_path):
+    """Runs the command in a folder of the test's own, as the user who started the platform."""
+
+    def run(*arguments, code=0, **settings):
+        command = [sys.executable, "-m", "priora", *map(str, arguments)]
+        environment = clean_environment(**{"home": platform.home, **settings})
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stderr
+        return done
+
+    return run

@@ -30,6 +30,7 @@ from priora_api.routing import (
     uploaded_file,
     version_number,
 )
+from priora_api.upgrades import upgrade_notice
 from priora_api.wiring import gateway
 
 blueprint = Blueprint("models", "Published versions. `ref` is `als`, `als@candidate` or `als@3`.")
@@ -47,6 +48,10 @@ class VersionSchema(Schema):
     baselines = fields.List(fields.String(), metadata=about("What `classifier` may name."))
     provenance = fields.Dict(metadata=about("The study, dataset, seed and libraries behind it."))
     format = fields.Integer()
+    upgrade = fields.String(
+        allow_none=True,
+        metadata=about("If an earlier format affects its answers: how, and what to do about it."),
+    )
     created_at = Moment()
     created_by = fields.String()
 
@@ -55,6 +60,7 @@ class ModelSchema(Schema):
     name = fields.String(required=True)
     latest = fields.Integer(metadata=about("The number of its newest version."))
     aliases = fields.Dict(fields.String(), fields.Integer())
+    upgrade = fields.String(allow_none=True, metadata=about("That of its production version."))
     created_at = Moment()
 
 
@@ -79,9 +85,14 @@ def list_models(**query: Any) -> Any:
     """List models by name."""
     registry = gateway().registry
     page = registry.versions.models(**query)
-    items: dict[str, Any] = {model.name: vars(model) | {"aliases": {}} for model in page.items}
+    items: dict[str, Any] = {
+        model.name: vars(model) | {"aliases": {}, "upgrade": None} for model in page.items
+    }
     for alias in registry.aliases.of(items):
         items[alias.model]["aliases"][alias.name] = alias.version
+        if alias.name == "production":
+            live = registry.versions.get(alias.model, alias.version)
+            items[alias.model]["upgrade"] = upgrade_notice(registry, live)
     return {"items": items.values(), "next": page.next}
 
 
@@ -162,6 +173,7 @@ def _described(model: str, versions: Sequence[Version]) -> list[dict[str, Any]]:
             "aliases": sorted(alias.name for alias in aliases if alias.version == version.number),
             "baselines": version.baselines,
             "description": version.provenance.get("study", {}).get("description"),
+            "upgrade": upgrade_notice(gateway().registry, version),
         }
         for version in versions
     ]

@@ -57,13 +57,14 @@ def predict(
         from priora.cli.table_answers import answer_table
 
         destination = output and t.new_file(output, force)
+        t.connect_about(model)
         refused = answer_table(model, Path(given[0]), table, destination, asked, as_json)
         raise typer.Exit(1 if refused else 0)
     if output:
         raise InvalidInput("--output is for a table. For one patient, use --json.")
     if not (include or classifier):
         asked["include"] = list(Extra)
-    answer = t.connect().predict(model, _pairs(given), **asked)
+    answer = t.connect_about(model).predict(model, _pairs(given), **asked)
     if as_json:
         t.show_json(answer)
     else:
@@ -83,7 +84,7 @@ def query(
     """Get the network's exact posteriors, in any direction."""
     given = _pairs(evidence or ())
     asked = {"do": _pairs(do or ()), "prevalence": read_prevalence(prevalence), "site": site}
-    posteriors = t.connect().query(model, target, given, **asked)
+    posteriors = t.connect_about(model).query(model, target, given, **asked)
     if as_json:
         t.show_json({"posteriors": posteriors})
         return
@@ -99,7 +100,7 @@ def query(
 @commands.command()
 def fields(model: t.Ref, as_json: t.Json = False) -> None:
     """List the fields that a model takes."""
-    schema = t.connect().schema(model)
+    schema = t.connect_about(model).schema(model)
     if as_json:
         t.show_json(schema)
         return

@@ -27,7 +27,9 @@ def models(
     client = t.connect()
     if name is None:
         none = "No models yet. Make one with `priora train`."
-        t.show_items(client.items("models"), "name latest aliases created_at", as_json, none)
+        listed = list(client.items("models"))
+        t.show_items(listed, "name latest aliases created_at", as_json, none)
+        t.remark_on_upgrades(listed)
         return
     versions = list(client.items("models", name, "versions"))
     if not as_json:
@@ -37,6 +39,10 @@ def models(
             for each in versions
         ]
     t.show_items(versions, "version aliases kind AUC findings created_at created_by", as_json, "")
+    earlier = [each for each in versions if each.get("upgrade")]
+    t.remark_on_upgrades(earlier[-1:])
+    if others := ", ".join(f"{name}@{each['version']}" for each in earlier[:-1]):
+        t.remark(f"The same holds for {others}.")
 
 
 @commands.command()
@@ -47,7 +53,7 @@ def report(
     as_json: t.Json = False,
 ) -> None:
     """Show how a version did in validation."""
-    show_report(t.connect(), model, html and t.new_file(html, force), as_json)
+    show_report(t.connect_about(model), model, html and t.new_file(html, force), as_json)
 
 
 @commands.command()
@@ -133,7 +139,8 @@ def export(
     """Save a version's network as a file."""
     from priora.formats import format_of
 
-    t.new_file(file, force).write_bytes(t.connect().export(model, format_of(file.name)))
+    destination, format = t.new_file(file, force), format_of(file.name)
+    destination.write_bytes(t.connect_about(model).export(model, format))
     t.say(f"Wrote {file}.")
 
 

@@ -34,6 +34,19 @@ def connect() -> "Client":
     return Client(retries=3)
 
 
+def connect_about(ref: str) -> "Client":
+    """For a command that shows or asks a version, whose user should know if it needs upgrading."""
+    client = connect()
+    remark_on_upgrades([client.version(ref)])
+    return client
+
+
+def remark_on_upgrades(described: Iterable[Mapping[str, Any]]) -> None:
+    for each in described:
+        if notice := each.get("upgrade"):
+            remark(f"Note: {notice}")
+
+
 def new_file(path: Path, force: bool) -> Path:
     if path.exists() and not force:
         raise Conflict(f"{path} exists. Name another file, or overwrite it with --force.")

@@ -120,7 +120,7 @@ def evaluate(
     table: Stated,
 ) -> None:
     """Validate a version on another dataset."""
-    client, page = t.connect(), html and t.new_file(html, force)
+    client, page = t.connect_about(model), html and t.new_file(html, force)
     job = follow(client, client.evaluate(model, _dataset(client, data, table)))
     show_report(client, job, page, as_json)
 

@@ -3,6 +3,7 @@
 import { send, v1 } from "../api.js";
 import { DialogButton } from "../parts/dialog.js";
 import { Labelled } from "../parts/layout.js";
+import { UpgradeNotice } from "../parts/upgrade.js";
 import { go, refOf } from "../route.js";
 import { html } from "../ui.js";
 
@@ -27,6 +28,7 @@ export const ImportNetwork = ({ name }) => html`
 export const ExportNetwork = ({ version }) => html`
   <${DialogButton} label="Export" title=${`Export ${refOf(version)}`}>
     <p>A file holds the graph and its tables, without any site's prevalence.</p>
+    <${UpgradeNotice} of=${version} />
     <div class="row">
       ${Object.entries(FORMATS).map(([format, label]) => html`
         <a class="button" download href=${v1`models/${refOf(version)}/export?format=${format}`}>

@@ -3,6 +3,7 @@ import { may } from "../caller.js";
 import { moment } from "../format.js";
 import { Badge, Heading, Table } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
+import { UpgradeBadge } from "../parts/upgrade.js";
 import { NoModels } from "../parts/version.js";
 import { useReply } from "../replies.js";
 import { href } from "../route.js";
@@ -20,8 +21,9 @@ export function Page({ subject }) {
 function Models() {
   const reply = useReply(() => all(v1`models`), []);
   const version = (number) => (number ? `Version ${number}` : "–");
-  const live = ({ aliases }) =>
-    aliases.production ? html`<${Badge} tone="good">${version(aliases.production)}<//>` : "–";
+  const live = (model) => !model.aliases.production ? "–" : html`
+    <${Badge} tone="good">${version(model.aliases.production)}<//>
+    <${UpgradeBadge} of=${model} />`;
   const columns = [
     { title: "Model", cell: ({ name }) => html`<a href=${href("models", name)}>${name}</a>` },
     { title: "In production", cell: live },

@@ -5,6 +5,7 @@ import { may } from "../caller.js";
 import { Aliases, Card, Facts, Heading } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
 import { StudyFile } from "../parts/study-file.js";
+import { UpgradeNotice } from "../parts/upgrade.js";
 import { resolve } from "../parts/version.js";
 import { useReply } from "../replies.js";
 import { href, refOf } from "../route.js";
@@ -30,6 +31,7 @@ export function Report({ subject }) {
         <${ExportNetwork} version=${version} />
         <${Promote} version=${version} onChange=${reply.reload} primary />`}
     <//>
+    <${UpgradeNotice} of=${version} />
     <${Loaded} reply=${reply}>${() => html`<${Validation} version=${version} />`}<//>`;
 }
 

@@ -5,6 +5,7 @@ import { may } from "../caller.js";
 import { counted, moment, SCORES } from "../format.js";
 import { Aliases, Card, Estimate, Heading, Table } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
+import { UpgradeBadge, UpgradeNotice } from "../parts/upgrade.js";
 import { useReply } from "../replies.js";
 import { href, refOf } from "../route.js";
 import { html } from "../ui.js";
@@ -21,6 +22,7 @@ export function Versions({ name }) {
   const named = (version) => html`
     <a href=${href("models", refOf(version))}>Version ${version.version}</a>${" "}
     <${Aliases} names=${version.aliases} />
+    <${UpgradeBadge} of=${version} />
     <div class="hint">${origin(version)}</div>`;
   const actions = (version) => html`
     <div class="row end" key=${version.version}>
@@ -44,6 +46,7 @@ export function Versions({ name }) {
     <//>
     <${Loaded} reply=${reply}>
       ${(versions) => html`
+        <${UpgradeNotice} of=${live?.upgrade ? live : versions.findLast(({ upgrade }) => upgrade)} />
         <${Card} title="Versions" about=${ABOUT}>
           <${Table} label="Scores by version" columns=${columns} rows=${versions.toReversed()} />
         <//>

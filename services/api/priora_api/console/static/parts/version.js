@@ -7,6 +7,7 @@ import { go, href, refOf } from "../route.js";
 import { html } from "../ui.js";
 import { asOptions, Heading, Select } from "./layout.js";
 import { Empty, Loaded } from "./states.js";
+import { UpgradeNotice } from "./upgrade.js";
 
 const RECHECK = 60_000;
 
@@ -70,8 +71,10 @@ export function VersionPage({ page, title, about, subject, controls, children })
         ${controls}`}
     <//>
     <${Loaded} reply=${reply.pending ? {} : reply}>
-      ${() =>
-        version ? html`<${About} version=${version} />${children(version, reply.reload)}` : NoModels()}
+      ${() => !version ? NoModels() : html`
+        <${About} version=${version} />
+        <${UpgradeNotice} of=${version} />
+        ${children(version, reply.reload)}`}
     <//>`;
 }
 
