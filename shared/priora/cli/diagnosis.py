@@ -185,4 +185,5 @@ def _values(facts: dict[str, Any]) -> Any:
     if "enum" in facts:
         return facts["x-states"]
     seen = facts.get("x-training-range")
-    return "a number" + ("; {:g} to {:g} in training".format(*seen) if seen else "")
+    blank = f" or {facts['x-blank']!r}" if "x-blank" in facts else ""
+    return f"a number{blank}" + ("; {:g} to {:g} in training".format(*seen) if seen else "")
