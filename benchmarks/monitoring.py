@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.measure import Table, cpu_seconds
 from priora.diagnosis import diagnose
 from priora.home import new_secret
-from priora.model import Model
+from priora.model import load_model
 from priora.registry import Registry
 from priora.registry.aliases import PRODUCTION, point_within
 from priora.registry.database import first_id_at
@@ -33,7 +33,7 @@ class _Ward:
         files = experiment.conclude({step: experiment.run(step) for step in experiment.steps})
         self._registry, self._draft = registry, registry.versions.draft(files, {})
         records = flu_cohort(_PART, seed=1).drop(columns="diagnosis").to_dict("records")
-        answers = diagnose(Model.from_files(files.__getitem__), records)
+        answers = diagnose(load_model(files.__getitem__), records)
         self._visits = list(zip(records, answers, strict=True))
 
     def add_model(self, name: str) -> None:

@@ -22,7 +22,7 @@ import pandas as pd
 import priora
 from priora import scores
 from priora.baselines import Baseline
-from priora.model import Model
+from priora.model import load_model
 from priora.study import Study, load_study, read_study
 from priora.study.baselines import Tuning
 from priora.study.network import NetworkPlan
@@ -142,8 +142,8 @@ def honest(frame: pd.DataFrame, study: Study) -> Any:
 def answers(files: Mapping[str, bytes], name: str, cohort: Cohort) -> Any:
     if name != "network":
         return Baseline.from_bytes(files[f"baselines/{name}"]).probabilities(cohort.values)
-    model = Model.from_files(files.__getitem__)
-    return model.probabilities(model.codebook.encode(cohort.values))
+    model = load_model(files.__getitem__)
+    return model.probabilities(cohort.values)
 
 
 def estimate(score: Mapping[str, float]) -> str:

@@ -266,6 +266,7 @@ class Network:
         return frame_of_codes(self._graph, self.sample_codes(n, seed, do))
 
     # The same over codes: rows by variables in `states` order, each a state's index or -1.
+    # `likelihoods` has a weight for each state of each variable, end to end, for all the rows.
     # An impossible row raises nothing here. Its answers are NaN, and its log probability is -inf.
 
     def sample_codes(self, n: int, seed: int = 0, do: Interventions | None = None) -> Codes:
@@ -273,23 +274,32 @@ class Network:
         n, seed = _count(n, "n"), _count(seed, "seed")
         return sampling.sample(self._graph, self.tables, n, seed, forced)
 
-    def posteriors_of_codes(self, target: str, codes: Codes) -> Floats:
-        return self._engine.solve(self._graph.marginal(target), self._encoder.rows(codes))[0]
+    def posteriors_of_codes(
+        self, target: str, codes: Codes, likelihoods: Floats | None = None
+    ) -> Floats:
+        given = self._encoder.rows(codes, likelihoods)
+        return self._engine.solve(self._graph.marginal(target), given)[0]
 
-    def marginals_of_codes(self, codes: Codes, targets: Sequence[str] | None = None) -> Floats:
+    def marginals_of_codes(
+        self, codes: Codes, targets: Sequence[str] | None = None, likelihoods: Floats | None = None
+    ) -> Floats:
         """Rows by the states of all the targets, side by side."""
         names = self._graph.names if targets is None else targets
-        return self._engine.marginals(names, self._encoder.rows(codes))[0]
+        return self._engine.marginals(names, self._encoder.rows(codes, likelihoods))[0]
 
-    def log_probabilities_of_codes(self, codes: Codes) -> Floats:
-        return self._engine.solve(self._graph.probability, self._encoder.rows(codes))[1]
+    def log_probabilities_of_codes(self, codes: Codes, likelihoods: Floats | None = None) -> Floats:
+        given = self._encoder.rows(codes, likelihoods)
+        return self._engine.solve(self._graph.probability, given)[1]
 
     def conflicts_of_codes(self, codes: Codes) -> Floats:
         return information.conflicts(self._engine, self._encoder.rows(codes))
 
-    def expected_counts(self, codes: Codes, weights: ArrayLike | None = None) -> ExpectedCounts:
+    def expected_counts(
+        self, codes: Codes, weights: ArrayLike | None = None, likelihoods: Floats | None = None
+    ) -> ExpectedCounts:
         """EM's expectation step. An impossible row adds no counts and makes the likelihood -inf."""
-        counts, log_likelihood = self._engine.counts(self._encoder.rows(codes), weights)
+        given = self._encoder.rows(codes, likelihoods)
+        counts, log_likelihood = self._engine.counts(given, weights)
         return ExpectedCounts(self._graph.split(counts), log_likelihood)
 
     # Questions about the graph

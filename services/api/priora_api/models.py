@@ -9,7 +9,7 @@ from marshmallow import Schema, ValidationError, fields
 
 from priora import formats
 from priora.errors import InvalidInput
-from priora.model import Model
+from priora.model import Model, model_files
 from priora.registry.blobs import chunks_of
 from priora.registry.recent import outwait_readers
 from priora.registry.versions import Version
@@ -145,7 +145,7 @@ def import_network(name: str, target: str, filename: str | None = None) -> Any:
         "sha256": hashlib.sha256(data).hexdigest(),
     }
     origin = idempotency.settle(data)["id"]
-    draft = registry.versions.draft(model.to_files(), provenance)
+    draft = registry.versions.draft(model_files(model), provenance)
     with registry.database.write() as session:
         version = registry.publish(session, name, draft, origin, caller().name)
     outwait_readers()

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from flask import current_app
 
-from priora.model import Model
+from priora.model import Model, load_model
 from priora.registry import Registry
 from priora.registry.versions import Version
 from priora.service.broker import Broker
@@ -32,7 +32,7 @@ class Gateway:
 
     def model(self, version: Version) -> Model:
         """For its graph and tables. Its probabilities are the inference service's to work out."""
-        return Model.from_files(partial(self.registry.versions.read, version))
+        return load_model(partial(self.registry.versions.read, version))
 
     def resolve(self, reference: str) -> Version:
         """The version that a request is about."""

@@ -1,10 +1,12 @@
 """The questions that a version's network answers exactly. Evidence is a record's raw values."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from priora.codebook import Category, Variable
+import numpy as np
+
+from priora.codebook import Category, Measurement, Variable
 from priora.diagnosis.case import Prevalence, read_prevalence
 from priora.errors import InvalidInput, TooLarge
 from priora.model import Model
@@ -24,7 +26,11 @@ def joint(model: Model, targets: list[str], **given: Any) -> Answer:
 
 
 def most_probable(model: Model, targets: list[str] | None = None, **given: Any) -> Answer:
-    return vars(model.network.most_probable(targets=targets, **_in_states(model, **given)))
+    evidence, names = (
+        _in_states(model, **given),
+        _unknown(model, **given) if targets is None else targets,
+    )
+    return vars(model.network.most_probable(targets=names, **evidence))
 
 
 def probability(model: Model, **given: Any) -> Answer:
@@ -45,6 +51,8 @@ def value_of_information(
 ) -> Answer:
     target = target or model.codebook.target.name
     evidence = _in_states(model, **given)
+    if candidates is None:
+        candidates = [name for name in _unknown(model, **given) if name != target]
     bits = model.network.value_of_information(target, candidates=candidates, **evidence)
     return {"target": target, "values": [{"variable": v, "bits": b} for v, b in bits.items()]}
 
@@ -107,6 +115,10 @@ def _in_states(
         },
         "do": {name: _one_state(model, name, raw) for name, raw in (do or {}).items()},
     }
+    for name, factors in _between_knots(model, evidence or {}).items():
+        del given["evidence"][name]
+        finding = model.codebook.findings[model.codebook.position[name]]
+        given["likelihoods"][name] = _times(given["likelihoods"].get(name), factors, finding)
     if prevalence is not None:
         target = model.codebook.target.name
         weights = _at_prevalence(model, prevalence, given["likelihoods"].get(target))
@@ -127,9 +139,38 @@ def _at_prevalence(
     target = model.codebook.target
     pairs = zip(read_prevalence(model, prevalence).tolist(), model.base_rate.tolist(), strict=True)
     ratios = [share and share / base for share, base in pairs]
+    return _times(weights, ratios, target)
+
+
+def _times(
+    weights: Mapping[str, float] | None, factors: Sequence[float], variable: Variable
+) -> dict[str, float]:
+    """A factor for each state, times the caller's own `weights` if there are any."""
     if weights is None:
-        return dict(zip(target.states, ratios, strict=True))
-    return {state: weight * ratios[target.allowed(state)[0]] for state, weight in weights.items()}
+        return dict(zip(variable.states, factors, strict=True))
+    return {state: w * factors[variable.allowed(state)[0]] for state, w in weights.items()}
+
+
+def _between_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float]]:
+    """The likelihoods, as `predict` has them, of the values that are not on one knot.
+
+    Of a list, any value may hold.
+    """
+    found = {}
+    for name, raw in evidence.items():
+        if isinstance(finding := _variable(model, name), Measurement) and finding.knots:
+            extents = [finding.extent(each) for each in (raw if isinstance(raw, list) else [raw])]
+            weights = model.weights_of(name, np.array(extents).reshape(-1, 2))
+            if np.count_nonzero(weights) > 1:
+                found[name] = weights.tolist()
+    return found
+
+
+def _unknown(model: Model, evidence: Mapping[str, Any] | None = None, **given: Any) -> list[str]:
+    """The variables that are neither set nor known to be in one state or at one value."""
+    known = {name for name, raw in (given.get("do") or {}).items() if _one_state(model, name, raw)}
+    known |= {n for n, raw in (evidence or {}).items() if isinstance(_states(model, n, raw), str)}
+    return [name for name in model.network.states if name not in known]
 
 
 def _states(model: Model, name: str, raw: Any) -> Any:

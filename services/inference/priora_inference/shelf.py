@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
-from priora.model import Model
+from priora.model import Model, load_model
 from priora.registry.versions import Versions
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Shelf:
             return data
 
         if classifier is None:
-            model = Model.from_files(read)
+            model = load_model(read)
             network = model.network.with_memory_budget(self._question_bytes)
             return _Loaded(replace(model, network=network), sum(sizes))
         from priora.baselines import Baseline  # scikit-learn is slow to import, and seldom needed

@@ -21,15 +21,15 @@ from priora.codebook.columns import infer_codebook, read_findings
 from priora.errors import InvalidInput
 from priora.study.network import NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.default_model import fit_default_model
+from priora_trainer.learning import learn_model
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A naive Bayesian network whose evidence is weighted out of fold.
+    """A Bayesian network with a smooth risk score, interactions and latent subtypes.
 
     It takes raw tables: numbers, text and categories, with NaN or None for unknown. A state that
-    it did not see in training counts as unknown, as a fold's rare states must. `bins` fixes the
-    number of quantile bins for each measurement. After `fit`, `model_` is a `priora.model.Model`.
+    it did not see in training counts as unknown, as a fold's rare states must. `bins` cuts each
+    measurement into that many quantiles. After `fit`, `model_` is a `priora.model.Model`.
     """
 
     def __init__(self, *, bins: int | None = None, random_state: int = 0) -> None:
@@ -56,13 +56,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if groups is not None:
             patients = pd.factorize(column_or_1d(groups), use_na_sentinel=False)[0]
         cohort = Cohort(codebook, _values(frame, codebook), labels, patients)
-        self.model_ = fit_default_model(cohort, NetworkPlan(bins=self.bins), self.random_state)
+        self.model_ = learn_model(cohort, NetworkPlan(bins=self.bins), self.random_state)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        codebook = self.model_.codebook
-        return self.model_.probabilities(codebook.encode(_values(self._frame(X), codebook)))
+        return self.model_.probabilities(_values(self._frame(X), self.model_.codebook))
 
     def predict(self, X: Any) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)

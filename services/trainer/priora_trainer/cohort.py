@@ -21,16 +21,20 @@ class Cohort:
     """`values` is rows by the codebook's findings, and `labels` indexes the target's states.
 
     Rows with the same number in `groups` are one patient's or one site's, and share a fold.
+    `positive` is the class in whose risk a finding may be monotone.
     """
 
     codebook: Codebook
     values: NDArray[np.float64]
     labels: NDArray[np.intp]
     groups: NDArray[np.intp]
+    positive: int | None = None
 
     @classmethod
     def of(cls, screening: Screening) -> Self:
-        return cls(screening.codebook, screening.values, screening.labels, screening.groups)
+        codebook, named = screening.codebook, screening.study.positive
+        positive = None if named is None else int(codebook.target.read(named))
+        return cls(codebook, screening.values, screening.labels, screening.groups, positive)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -68,7 +72,15 @@ class Cohort:
         return [rows for seed in seeds for _, rows in self.folds(validation.folds, seed)]
 
     def folds(self, count: int, seed: int) -> list[tuple[Rows, Rows]]:
-        """Training and test rows for each fold, stratified by class, with groups kept whole.
+        """Training and test rows for each fold."""
+        dealt = self.fold_numbers(count, seed)
+        return [
+            (np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold))
+            for fold in range(dealt.max() + 1)
+        ]
+
+    def fold_numbers(self, count: int, seed: int) -> Rows:
+        """Each row's fold, stratified by class, with groups kept whole.
 
         Groups are shuffled, ordered by the class that they hold most of and by their rough size,
         and dealt like cards. With fewer groups than `count`, each group is a fold. A lone group,
@@ -88,8 +100,4 @@ class Cohort:
         deck = shuffled[np.lexsort((-np.log2(sizes[shuffled]).astype(int), strata[shuffled]))]
         hands = np.empty_like(deck)
         hands[deck] = np.arange(len(deck)) % count
-        dealt = hands[groups]
-        return [
-            (np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold))
-            for fold in range(min(count, len(sizes)))
-        ]
+        return hands[groups]

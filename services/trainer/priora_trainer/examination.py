@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import rel_entr
 
-from priora.calibration import lifts_of
 from priora.model import Model
 from priora.scores.confusion import Floats
 from priora.scores.summary import surprises
@@ -62,7 +62,7 @@ def examine(predict: Callable[[Floats], Floats], cohort: Cohort, seed: int) -> E
 
 def examine_network(model: Model, cohort: Cohort, seed: int) -> Examination:
     """Scores by the serving code. A row that the service would refuse gets the base rate."""
-    found = examine(lambda values: model.probabilities(model.codebook.encode(values)), cohort, seed)
+    found = examine(model.probabilities, cohort, seed)
     return replace(
         found,
         probabilities=_or_base_rate(model, found.probabilities),
@@ -74,15 +74,14 @@ def examine_network(model: Model, cohort: Cohort, seed: int) -> Examination:
 
 def _importance(model: Model, cohort: Cohort, most: int = 50) -> Floats:
     """Only the `most` findings that the model itself holds most telling are tried."""
-    codes = model.codebook.encode(cohort.values)
 
     def loss(known: NDArray[np.bool_]) -> float:
-        answers = model.probabilities(np.where(known, codes, np.int32(-1)))
+        answers = model.probabilities(np.where(known, cohort.values, np.nan))
         return float(surprises(cohort.labels, _or_base_rate(model, answers)).sum())
 
-    columns = np.arange(codes.shape[1])
-    lifts = lifts_of(model.likelihoods, model.base_rate)
-    information = np.bincount(model.cells.columns, model.likelihoods * lifts @ model.base_rate)
+    columns, likelihoods = np.arange(cohort.values.shape[1]), model.likelihoods
+    divergences = rel_entr(likelihoods, (likelihoods @ model.base_rate)[:, None] + 1e-300)
+    information = model.states.by_finding(divergences @ model.base_rate)
     with_all, with_none = loss(columns >= 0), loss(columns < 0)
     importance = np.zeros((len(columns), 2))
     names = np.array(list(model.codebook.position))

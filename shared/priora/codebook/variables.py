@@ -4,10 +4,11 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,6 +106,9 @@ class Measurement:
     refused; `seen` is the range in the training rows. `missing` lists codes that mean unknown.
     `blank` names one more state, after the bins, for which a table's empty cell stands. `monotone`
     is 1 if the positive class's risk may only rise with the value, and -1 if it may only fall.
+
+    With `knots`, the states are those values, and a model shares any other value between its two
+    neighbours. The cuts then lie halfway between the knots, and serve only for counting patients.
     """
 
     name: str
@@ -115,6 +119,11 @@ class Measurement:
     unit: str | None = None
     blank: str | None = None
     monotone: int = 0
+    knots: tuple[float, ...] | None = None
+
+    def with_knots(self, knots: Sequence[float]) -> Self:
+        cuts = tuple(low / 2 + high / 2 for low, high in pairwise(knots))
+        return replace(self, knots=tuple(knots), cuts=cuts)
 
     @cached_property
     def states(self) -> tuple[str, ...]:
@@ -122,6 +131,8 @@ class Measurement:
 
     @cached_property
     def bins(self) -> tuple[str, ...]:
+        if self.knots:
+            return tuple(map(text, self.knots))
         cuts = [text(float(cut)) for cut in self.cuts or ()]
         if not cuts:
             return ("any",)
@@ -145,7 +156,7 @@ class Measurement:
         """
         if (value := self.plain(raw)) is not None:
             return value
-        low, high = self._span(raw)
+        low, high = self.extent(raw)
         if low == high or high == math.inf:
             return low
         return high if low == -math.inf else low / 2 + high / 2
@@ -154,7 +165,7 @@ class Measurement:
         """The indices of the states that `raw` leaves possible. A bound allows only bins."""
         if not self.cuts and raw == self.states[0]:
             return range(1)
-        low, high = self._span(raw)
+        low, high = self.extent(raw)
         if math.isnan(low):
             return range(len(self.states))
         if low == BLANK:
@@ -171,7 +182,8 @@ class Measurement:
     def missing_numbers(self) -> frozenset[float]:
         return frozenset(value for value in map(number, self.missing) if value is not None)
 
-    def _span(self, raw: object) -> tuple[float, float]:
+    def extent(self, raw: object) -> tuple[float, float]:
+        """The least and the greatest value that `raw` allows, or NaN if it means unknown."""
         spelt = "" if raw is None else _spelling(raw)
         if spelt is not None and spelt.casefold() in self._missing_words:
             return math.nan, math.nan

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
-from priora.calibration import Floats, normalised
+from priora.arrays import Floats, normalised
 from priora.diagnosis.records import Record
 from priora.errors import InvalidInput
-from priora.model import Codes, Model
+from priora.model import Model, Patient
 
 Prevalence = Mapping[str, float] | float
 
@@ -19,13 +18,16 @@ _ROUNDING = 0.005
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A record, its `codes`, and the `probabilities` that are served for it."""
+    """A record, what the model makes of it, and the `probabilities` that are served for it."""
 
-    model: Model
     record: Record
-    codes: Codes
+    patient: Patient
     probabilities: Floats
     prevalence: Floats | None
+
+    @property
+    def model(self) -> Model:
+        return self.patient.model
 
     @property
     def base_rate(self) -> Floats:
@@ -38,19 +40,12 @@ class Case:
             return int(self.probabilities.argmax())
         return self.model.codebook.target.states.index(positive)
 
-    def what_if(self, steps: NDArray[np.intp]) -> Floats:
-        """What is served now, and then after each step, which puts a finding in a cell."""
-        served = self.model.probabilities_along(self.codes, steps)
-        return at_prevalence(served, self.model, self.prevalence)
-
-
-def at_prevalence(probabilities: Floats, model: Model, prevalence: Floats | None) -> Floats:
-    """Bayes' rule with another prior, assuming that each class looks the same at every site."""
-    if prevalence is None:
-        return probabilities
-    shift = prevalence / np.where(model.base_rate > 0, model.base_rate, 1)
-    with np.errstate(invalid="ignore"):
-        return normalised(probabilities * shift)
+    def interval(self) -> dict[str, dict[str, float]] | None:
+        """None for a network that came without counts."""
+        if (ends := self.model.interval(self.patient, self.prevalence)) is None:
+            return None
+        named = zip(self.model.codebook.target.states, ends.tolist(), strict=True)
+        return {name: {"low": low, "high": high} for name, (low, high) in named}
 
 
 def read_prevalence(model: Model, prevalence: Prevalence) -> Floats:

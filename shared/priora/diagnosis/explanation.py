@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.calibration import Floats
+from priora.arrays import Floats
 from priora.codebook.spelling import text
 from priora.diagnosis.case import Case, by_class
 from priora.phrases import percent
@@ -30,7 +30,7 @@ _NEGLIGIBLE = 0.0005
 def explain(case: Case) -> dict[str, Any]:
     codebook, focus = case.model.codebook, case.focus
     classes = codebook.target.states
-    names = sorted(compress(codebook.position, (case.codes >= 0).tolist()))
+    names = sorted(compress(codebook.position, (case.patient.spans[:, 1] > 0).tolist()))
     columns = np.array([codebook.position[name] for name in names], dtype=np.intp)
     exact = len(columns) <= MOST_EXACT
     pushes = (_over_subsets if exact else _over_orders)(case, columns).tolist()
@@ -65,9 +65,9 @@ def _over_orders(case: Case, columns: NDArray[np.intp]) -> Floats:
 
 
 def _worth(case: Case, columns: NDArray[np.intp], moves: NDArray[np.intp]) -> Floats:
-    """Of all the findings, and after each move: `k` hides the kth, and `count + k` shows it."""
-    first = case.model.cells.first[columns]
-    return case.what_if(np.concatenate([first - 1, first + case.codes[columns]]).take(moves))
+    """Of all the findings, and after each move, which hides the kth or shows it again."""
+    posteriors = case.model.posteriors_along(case.patient.spans, columns.take(moves))
+    return case.model.at_prevalence(posteriors, case.prevalence)
 
 
 @lru_cache
@@ -75,11 +75,11 @@ def _subsets(count: int) -> tuple[NDArray[np.intp], Floats]:
     """Moves that visit every subset (a Gray code), and what each counts towards each push."""
     numbers = np.arange(1 << count)
     members = (numbers ^ numbers >> 1)[:, None] >> np.arange(count) & 1 == 0
-    steps, moved = np.nonzero(members[1:] != members[:-1])
+    _, moves = np.nonzero(members[1:] != members[:-1])
     chances = np.array([1 / (count * comb(count - 1, size)) for size in range(count)] + [0])
     sizes = members.sum(axis=1)
     coefficients = np.where(members.T, chances[sizes - 1], -chances[sizes])
-    return moved + count * members[steps + 1, moved], coefficients
+    return moves.copy(), coefficients
 
 
 @lru_cache
@@ -97,7 +97,7 @@ def _orders(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
         start, turns, symbols = (random.permutation(count) for _ in range(3))
         rows.extend(symbols[(start + turns[:pairs, None]) % count])
     orders = np.array(rows[: count * (pairs // count) or pairs])
-    moves = np.hstack([orders, count + orders]).reshape(-1, count)
+    moves = orders.repeat(2, axis=0)
     steps = moves.argsort(axis=1) + count * np.arange(len(moves))[:, None]
     return moves.ravel(), steps.ravel(), np.tile([-1, 1], len(orders)) / len(moves)
 

@@ -12,23 +12,21 @@ FEWEST_DETAILED, MOST_RESULTS = 3, 40
 
 
 def next_tests(case: Case) -> list[dict[str, Any]]:
-    """A test's information is the mean divergence, in bits, of the new answer from the present one.
+    """A test's information is its mutual information with the class, in bits, given the findings.
 
     A result's chance is that within each class, weighted by the served probabilities.
     """
-    model, classes = case.model, case.model.codebook.target.states
-    cells = model.cells
-    # Backwards, so that a finding's last step makes it unknown again.
-    steps = (case.codes < 0)[cells.columns].nonzero()[0][::-1].copy()
-    if not len(steps):
+    model, patient, classes = case.model, case.patient, case.model.codebook.target.states
+    unknown = patient.spans[:, 1] < 0
+    if not unknown.any():
         return []
-    likelihoods = model.likelihoods_given(case.codes).take(steps, axis=0)
-    chances, states = likelihoods.dot(case.probabilities), cells.states[steps]
-    possible = ((states >= 0) & (chances > 0)).nonzero()[0][::-1]
-    columns, states, chances = cells.columns[steps[possible]], states[possible], chances[possible]
-    after = case.what_if(steps).take(possible + 1, axis=0)
+    chances = patient.likelihoods.dot(case.probabilities)
+    possible = (unknown[model.states.columns] & (chances > 0)).nonzero()[0]
+    columns, states = model.states.columns[possible], model.states.codes[possible]
+    after = model.at_prevalence(model.posteriors_after(patient, possible), case.prevalence)
     divergences = (after * np.log2((after + 1e-300) / (case.probabilities + 1e-300))).sum(axis=1)
-    information = np.bincount(columns, chances * divergences, len(case.codes)).round(12)
+    chances = chances[possible]
+    information = np.bincount(columns, chances * divergences, len(unknown)).round(12)
 
     findings, costs = model.codebook.findings, model.decision.costs
     usual = median(costs.values()) if costs else 1.0

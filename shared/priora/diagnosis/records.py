@@ -1,17 +1,17 @@
-"""Reads raw records into codes, a batch at a time."""
+"""Reads raw records into evidence, a batch at a time."""
 
 import math
 from array import array
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from priora.calibration import Floats
-from priora.codebook import BLANK, Codebook, Measurement
+from priora.arrays import Floats
+from priora.codebook import BLANK, Category, Codebook, Measurement
 from priora.errors import InvalidInput, PrioraError, suggestion
-from priora.model import Codes, Model
+from priora.model import Model
 
 Record = Mapping[str, object]
 
@@ -19,75 +19,66 @@ _FAULTS_SHOWN = 10
 
 
 class Reading(NamedTuple):
-    """`codes` is records by findings. The mappings hold, by row, what only a few records have.
+    """`spans` is records by findings by 2. The mappings hold, by row, what only a few records have.
 
-    `bounds` gives the bins that a finding such as `>60` allows, where they are several, and its
-    code is then -1. `outside` lists the findings that are beyond the training rows' range.
+    `outside` lists the findings that are beyond the training rows' range.
     """
 
-    codes: Codes
-    bounds: Mapping[int, Mapping[int, range]]
+    spans: Floats
     outside: Mapping[int, list[Measurement]]
     errors: Mapping[int, PrioraError]
 
 
 def read_records(model: Model, records: Sequence[Record]) -> Reading:
-    codebook, spellings = model.codebook, model.exact_spellings
-    blank = array("i", [-1]) * len(codebook.findings)
-    rows = []
-    bounds: dict[int, dict[int, range]] = {}
+    codebook, position = model.codebook, model.codebook.position
+    findings, width = codebook.findings, len(position)
+    lows, highs = (array("d", [math.nan]) * (len(records) * width) for _ in range(2))
     outside: dict[int, list[Measurement]] = {}
     errors: dict[int, PrioraError] = {}
     for row, record in enumerate(records):
-        codes, faults = blank[:], []
+        faults, start = [], row * width
         for name, raw in record.items():
-            if name not in spellings:
+            if (column := position.get(name)) is None:
                 if name != codebook.target.name and name not in codebook.unused:
                     faults.append(_unknown_field(name, codebook))
             elif raw is not None:
-                column, known = spellings[name]
-                if type(raw) is str and raw in known:
-                    codes[column] = known[raw]
-                    continue
-                finding = codebook.findings[column]
-                if type(finding) is Measurement and (value := finding.plain(raw)) is not None:
-                    codes[column] = bisect_right(finding.cuts or (), value)
-                    if _is_outside(finding, value):
-                        outside.setdefault(row, []).append(finding)
-                    continue
+                finding = findings[column]
                 try:
-                    allowed, value = finding.allowed(raw), finding.read(raw)
+                    if isinstance(finding, Category):
+                        lows[start + column] = finding.read(raw)
+                        continue
+                    plain = finding.plain(raw)
+                    low, high = finding.extent(raw) if plain is None else (plain, plain)
+                    lows[start + column], highs[start + column] = low, high
+                    if _is_outside(finding, low, high):
+                        outside.setdefault(row, []).append(finding)
                 except InvalidInput as fault:
                     faults.append(fault)
-                else:
-                    if len(allowed) == 1 and not math.isnan(value):
-                        codes[column] = allowed[0]
-                        if type(finding) is Measurement and _is_outside(finding, value):
-                            outside.setdefault(row, []).append(finding)
-                    elif len(allowed) < len(finding.states):
-                        bounds.setdefault(row, {})[column] = allowed
             if len(faults) == _FAULTS_SHOWN:
                 break
         if faults:
             fields = [field for fault in faults for field in fault.fields]
             errors[row] = InvalidInput(" ".join(map(str, faults)), fields=fields)
-        rows.append(blank if faults else codes)
-    stacked: Codes = np.ndarray((len(records), len(blank)), np.int32, bytearray().join(rows))
-    return Reading(stacked, bounds, outside, errors)
+    ends = (np.ndarray((len(records), width), np.float64, values) for values in (lows, highs))
+    return Reading(model.spans(*ends), outside, errors)
 
 
-def read_values(codebook: Codebook, records: Sequence[Record], codes: Codes) -> Floats:
-    """What a baseline takes. A finding without one code, as with a wide bound, is unknown."""
-    values = np.full(codes.shape, np.nan)
-    for row, column in np.argwhere(codes >= 0).tolist():
+def read_values(codebook: Codebook, records: Sequence[Record], spans: Floats) -> Floats:
+    """What a baseline takes. A bound that is wider than one state is unknown."""
+    values = np.full(spans.shape[:2], np.nan)
+    for row, column in np.argwhere((spans[:, :, 1] > 0) & ~is_wide(spans)).tolist():
         finding = codebook.findings[column]
         values[row, column] = finding.read(records[row][finding.name])
     return values
 
 
-def _is_outside(finding: Measurement, value: float) -> bool:
+def is_wide(spans: Floats) -> NDArray[np.bool_]:
+    return spans[..., 1] > spans[..., 0] + 1
+
+
+def _is_outside(finding: Measurement, low: float, high: float) -> bool:
     seen = finding.seen
-    return seen is not None and value != BLANK and not seen[0] <= value <= seen[1]
+    return seen is not None and (high < seen[0] or seen[1] < low < BLANK)
 
 
 def _unknown_field(name: str, codebook: Codebook) -> InvalidInput:

@@ -1,29 +1,27 @@
 """Answers a batch of records, each as if it had been sent alone."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from priora import engine
-from priora.calibration import Floats, Term, Weighting
-from priora.diagnosis.bounds import coarsened
-from priora.diagnosis.case import Case, Prevalence, at_prevalence, by_class, read_prevalence
+from priora.arrays import Floats
+from priora.diagnosis.case import Case, Prevalence, by_class, read_prevalence
 from priora.diagnosis.explanation import explain
-from priora.diagnosis.interval import interval
 from priora.diagnosis.next_test import next_tests
-from priora.diagnosis.records import Record, read_records, read_values
+from priora.diagnosis.records import Record, is_wide, read_records, read_values
 from priora.diagnosis.warnings import conflicts, outside_range, warning
 from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarge, suggestion
-from priora.model import Codes, Model
+from priora.model import CountedModel, Model, Patient
 from priora.network import Network
 
 Result = dict[str, Any] | PrioraError
 
 EXTRAS: dict[str, Callable[[Case], object]] = {
-    "interval": interval,
+    "interval": Case.interval,
     "explanation": explain,
     "next_test": next_tests,
 }
@@ -59,16 +57,13 @@ def diagnose(
     extras = [extra for extra in EXTRAS if extra in include] if include else []
     request = _Request(model, extras, shares, baseline)
 
-    codes, bounds, outside, errors = read_records(model, records)
-    if bounds or errors:
-        apart: dict[int, Result] = {**errors}
-        for row in bounds.keys() - errors.keys():
-            apart[row] = request.answer_bounded(records[row], codes[row], bounds[row])
-        plain = [row for row in range(len(records)) if row not in apart]
-        answers = iter(request.answer([records[row] for row in plain], codes[plain]))
-        results = [apart[row] if row in apart else next(answers) for row in range(len(records))]
+    spans, outside, errors = read_records(model, records)
+    if errors:
+        read = [row for row in range(len(records)) if row not in errors]
+        answers = iter(request.answer([records[row] for row in read], spans[read]))
+        results = [errors[row] if row in errors else next(answers) for row in range(len(records))]
     else:
-        results = request.answer(records, codes)
+        results = request.answer(records, spans)
     for row, findings in outside.items():
         if isinstance(result := results[row], dict):
             result["warnings"].extend(map(outside_range, findings))
@@ -80,12 +75,8 @@ def warm() -> None:
     engine.warm()
     states = dict.fromkeys(("class", "finding"), ("yes", "no"))
     tables = {"class": np.full(2, 0.5), "finding": np.full((2, 2), 0.5)}
-    network = Network(states, {"finding": ["class"]}, tables)
-    imported = Model.of_network(network, "class")
-    terms = {"finding": Term(1.0, [0.0, 0.0], [0.0, 0.0], 1.0)}
-    weighting = Weighting(terms, [0.0, 0.0], 1.0, [], np.eye(3).tolist())
-    for model in imported, Model(imported.codebook, network, tables, weighting):
-        diagnose(model, [{}], include=EXTRAS)
+    model = Model.of_network(Network(states, {"finding": ["class"]}, tables), "class")
+    diagnose(CountedModel(model.codebook, model.network, tables), [{}], include=EXTRAS)
 
 
 class _Request(NamedTuple):
@@ -94,46 +85,33 @@ class _Request(NamedTuple):
     prevalence: Floats | None
     baseline: Classifier | None
 
-    def answer(self, records: Sequence[Record], codes: Codes) -> list[Result]:
+    def answer(self, records: Sequence[Record], spans: Floats) -> list[Result]:
         try:
-            return self._answer_together(records, codes) if records else []
+            return self._answer_together(records, spans) if records else []
         except TooLarge as refusal:
             if len(records) == 1:
                 return [refusal]
-            return [self.answer([r], row[None])[0] for r, row in zip(records, codes, strict=True)]
+            return [self.answer([r], row[None])[0] for r, row in zip(records, spans, strict=True)]
 
-    def answer_bounded(self, record: Record, codes: Codes, bounds: Mapping[int, range]) -> Result:
-        findings = self.model.codebook.findings
-        names = [findings[column].name for column in bounds]
-        if self.baseline is not None:
-            [result] = self.answer([record], codes[None])
-            if isinstance(result, dict):
-                message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
-                result["warnings"].append(warning("bound_not_used", names, message))
-            return result
-        within = codes.copy()
-        within[list(bounds)] = 0
-        return self._replace(model=coarsened(self.model, bounds)).answer([record], within[None])[0]
-
-    def _answer_together(self, records: Sequence[Record], codes: Codes) -> list[Result]:
+    def _answer_together(self, records: Sequence[Record], spans: Floats) -> list[Result]:
         model, codebook = self.model, self.model.codebook
         if self.baseline is None:
-            served = model.probabilities(codes)
+            posteriors = model.posteriors(spans)
         else:
-            served = self.baseline.probabilities(read_values(codebook, records, codes))
-        served = at_prevalence(served, model, self.prevalence)
-        doubts, classes = conflicts(model, codes), codebook.target.states
+            posteriors = self.baseline.probabilities(read_values(codebook, records, spans))
+        served = model.at_prevalence(posteriors, self.prevalence)
+        doubts, classes = conflicts(model, spans), codebook.target.states
         base_rate = model.base_rate_by_class
         if self.prevalence is not None:
             [base_rate] = by_class(classes, [self.prevalence.tolist()])
         decide = self._decider()
 
         results: list[Result] = []
-        rows, unknown = served.tolist(), (codes < 0).tolist()
+        rows, unknown = served.tolist(), (spans[:, :, 1] < 0).tolist()
         for row, named in enumerate(by_class(classes, rows)):
             probabilities = rows[row]
             if math.isnan(probabilities[0]):
-                results.append(_impossible(model, codes[row]))
+                results.append(_impossible(model, spans[row]))
                 continue
             result: dict[str, Any] = {
                 "prediction": classes[probabilities.index(max(probabilities))],
@@ -142,10 +120,13 @@ class _Request(NamedTuple):
                 "missing": list(compress(codebook.position, unknown[row])),
                 "warnings": [doubts[row]] if row in doubts else [],
             }
+            if self.baseline is not None:
+                _drop_bounds(model, spans[row], result)
             if decide:
                 decide(result)
             if self.include:
-                case = Case(model, records[row], codes[row], served[row], self.prevalence)
+                patient = Patient(model, spans[row], posteriors[row])
+                case = Case(records[row], patient, served[row], self.prevalence)
                 result |= {extra: EXTRAS[extra](case) for extra in self.include}
                 if "interval" in result and result["interval"] is None:
                     message = "The network came without patient counts, so it has no interval."
@@ -166,7 +147,7 @@ class _Request(NamedTuple):
             # The same patients must stay above it, or a low prevalence would cost sensitivity.
             borderline = base_rate * (1 - threshold) / (1 - base_rate[positive])
             borderline[positive] = threshold
-            threshold = float(at_prevalence(borderline, self.model, self.prevalence)[positive])
+            threshold = float(self.model.at_prevalence(borderline, self.prevalence)[positive])
             threshold *= 1 - 1e-12  # rounding must not drop the patient who set it
         low, high = decision.undecided or (0, 0)
 
@@ -183,10 +164,21 @@ class _Request(NamedTuple):
         return decide
 
 
-def _impossible(model: Model, codes: Codes) -> PrioraError:
+def _drop_bounds(model: Model, spans: Floats, result: dict[str, Any]) -> None:
+    """Says in a baseline's result that its wide bounds were taken as unknown."""
+    if names := list(compress(model.codebook.position, is_wide(spans))):
+        unknown = {*names, *result["missing"]}
+        result["missing"] = [name for name in model.codebook.position if name in unknown]
+        message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
+        result["warnings"].append(warning("bound_not_used", names, message))
+
+
+def _impossible(model: Model, spans: Floats) -> PrioraError:
     """The network names the findings that contradict each other, unless the prevalence does."""
+    known = zip(model.codebook.findings, spans.tolist(), strict=True)
+    allowed = {f.name: f.states[int(a) : math.ceil(b)] for f, (a, b) in known if b > 0}
     try:
-        model.network.posterior(model.codebook.target.name, model.states_of(codes))
+        model.network.posterior(model.codebook.target.name, allowed)
     except ImpossibleEvidence as error:
         return error
     return ImpossibleEvidence(

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
-from priora.calibration import Floats
+from priora.arrays import Floats
 from priora.codebook import Measurement
-from priora.model import Codes, Model
+from priora.kernels import kernel
+from priora.model import Model
 
 _NAMED = 3
 
@@ -29,55 +28,58 @@ def outside_range(finding: Measurement) -> dict[str, Any]:
     )
 
 
-def conflicts(model: Model, codes: Codes) -> dict[int, dict[str, Any]]:
+def conflicts(model: Model, spans: Floats) -> dict[int, dict[str, Any]]:
     """Warnings, by row, for findings that are far rarer together than apart (Jensen's measure).
 
     The network is asked only about rows in which single findings point to different classes.
     """
-    if (lifts := model.lifts) is None:
+    if (table := model.likelihoods_and_shares) is None:
         message = "The network is too large to check the findings for conflict."
-        return {row: warning("conflict_not_checked", [], message) for row in range(len(codes))}
-    measures = enumerate(_disagreement(model, lifts, codes).tolist())
-    limit = model.conflict_limit
+        return {row: warning("conflict_not_checked", [], message) for row in range(len(spans))}
+    alone, limit = model.states.sums(table, spans), model.conflict_limit
+    measures = enumerate(_disagreement(alone, model.base_rate).tolist())
     if not (suspects := [row for row, measure in measures if measure > limit / 2]):
         return {}
     return {
-        row: _in_conflict(model, lifts[model.cells.of(codes[row])])
-        for row, measure in zip(suspects, conflict(model, codes[suspects]).tolist(), strict=True)
+        row: _in_conflict(model, alone[row])
+        for row, measure in zip(suspects, conflict(model, spans[suspects]).tolist(), strict=True)
         if measure > limit
     }
 
 
-def conflict(model: Model, codes: Codes) -> Floats:
-    """The log of how much likelier the findings are one by one than together."""
-    if model.scorecard and model.lifts is not None:
-        return _disagreement(model, model.lifts, codes)
-    return model.network.conflicts_of_codes(model.evidence(codes))
+def conflict(model: Model, spans: Floats) -> Floats:
+    """The log of how much likelier the findings are one by one than together, or NaN if they are
+    impossible or the network is too large to tell."""
+    if (table := model.likelihoods_and_shares) is None:
+        return np.full(len(spans), np.nan)
+    chances = model.states.sums(table[:, -1:].copy(), spans)[:, :, 0]
+    apart, together = np.log(chances + (chances == 0)).sum(axis=1), model.log_probabilities(spans)
+    return np.where(together > -np.inf, apart - together, np.nan)
 
 
-def _disagreement(model: Model, lifts: Floats, codes: Codes) -> Floats:
-    """The same measure if findings were independent within each class."""
-    return _surprise(lifts, model.cells.first, np.ascontiguousarray(codes), model.base_rate)
+@kernel
+def _disagreement(alone: Floats, base_rate: Floats) -> Floats:
+    """The same measure if findings were independent within each class.
 
-
-@numba.njit(cache=True, nogil=True, boundscheck=True)
-def _surprise(lifts: Floats, first: NDArray[np.intp], codes: Codes, base_rate: Floats) -> Floats:
-    """Minus the log of the mean, over the classes, of exp(a record's summed lifts)."""
-    measures = np.zeros(len(codes))
-    for row in range(len(codes)):
+    `alone` is rows by findings by their probability in each class and then in all, 0 if unknown.
+    """
+    measures = np.zeros(len(alone))
+    for row in range(len(alone)):
         total = -np.inf
         for label, rate in enumerate(base_rate):
             score = np.log(max(rate, 1e-300))
-            for column, cell in enumerate(first):
-                if codes[row, column] >= 0:
-                    score += lifts[cell + codes[row, column], label]
+            for column in range(alone.shape[1]):
+                overall = alone[row, column, -1]
+                if overall > 0:
+                    score += np.log(alone[row, column, label] / overall)
             total = np.logaddexp(total, score)
         measures[row] = -total
     return measures
 
 
-def _in_conflict(model: Model, lifts: Floats) -> dict[str, Any]:
-    """`lifts` are those of one record, findings by classes."""
+def _in_conflict(model: Model, alone: Floats) -> dict[str, Any]:
+    logs = np.log(alone + (alone == 0))
+    lifts = logs[:, :-1] - logs[:, -1:]
     leading = int(np.where(model.base_rate > 0, lifts.sum(axis=0), -np.inf).argmax())
     ranked = sorted(zip(lifts[:, leading].tolist(), model.codebook.position, strict=True))
     backing = [name for lift, name in ranked[::-1][:_NAMED] if lift > 0]

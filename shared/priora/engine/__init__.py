@@ -1,9 +1,12 @@
 """Exact inference by variable elimination. `priora.Network` is its public face."""
 
+import numpy as np
+
 from priora.engine.assignments import Assignment
 from priora.engine.core import Engine
 from priora.engine.evidence import Encoder
 from priora.engine.graph import Graph
+from priora.engine.mixture import Mixture
 from priora.engine.sensitivity import Sensitivity
 from priora.engine.tables import flatten
 
@@ -15,3 +18,6 @@ def warm() -> None:
     graph = Graph({"coin": ["heads", "tails"]}, {})
     engine = Engine(Encoder(graph), flatten(graph, {"coin": [0.5, 0.5]}), memory_budget=1024)
     engine.solve(graph.probability, engine.encoder.nothing)
+    mixture = Mixture(np.ones((1, 1)), np.ones(1, np.intp), np.ones((1, 1, 1)), {})
+    mixture.posteriors_along(np.array([[0.0, 1.0]]), np.zeros(1, np.intp))
+    mixture.posteriors(np.array([[[0.0, 1.0]]]))

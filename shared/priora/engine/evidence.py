@@ -108,8 +108,11 @@ class Encoder:
             codes[0, number], roles[number] = code, FORCED
         return Evidence(codes, roles, logs)
 
-    def rows(self, codes: NDArray[np.integer[Any]]) -> Evidence:
-        """Evidence that is codes already. The kernel checks each against its variable."""
+    def rows(self, codes: NDArray[np.integer[Any]], likelihoods: Floats | None = None) -> Evidence:
+        """Evidence that is codes already. The kernel checks each against its variable.
+
+        `likelihoods` has a weight for every state of every variable, and holds for all the rows.
+        """
         given = np.asarray(codes)
         if given.shape[1:] != self.nothing.roles.shape or given.dtype.kind not in "iu":
             raise InvalidInput(
@@ -120,7 +123,17 @@ class Encoder:
             given = np.clip(given.astype(np.float64), UNKNOWN - 1, np.iinfo(np.int32).max)
         if not (given.dtype == np.int32 and given.flags.carray):
             given = np.array(given, np.int32, order="C")
-        return Evidence(given, self.nothing.roles, self.nothing.likelihoods)
+        if likelihoods is None:
+            return Evidence(given, self.nothing.roles, self.nothing.likelihoods)
+        weights, count = np.asarray(likelihoods, np.float64), self.graph.first_states[-1]
+        if weights.shape != (count,) or not 0 <= weights.min() <= weights.max() < np.inf:
+            raise InvalidInput(
+                f"Give each of the {count} states a finite weight, zero or more.",
+                fields=["likelihoods"],
+            )
+        weighed = np.logical_or.reduceat(weights != 1, self.graph.nodes["first_state"])
+        logs = np.log(weights, out=np.full(count, -np.inf), where=weights > 0)
+        return Evidence(given, weighed * np.uint8(WEIGHED), logs)
 
     def code(self, name: str, value: object) -> int:
         """The state that `value` spells: itself, or else the only one that it folds to."""

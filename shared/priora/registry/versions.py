@@ -14,7 +14,7 @@ from priora.registry.blobs import Blob, Blobs
 from priora.registry.database import Base, Database, Document, Page, Paging, new_id, require
 from priora.registry.events import note
 
-FORMAT = 1
+FORMAT = 2
 """The layout of a version's files. A release reads its own format and every earlier one."""
 
 

@@ -4,9 +4,9 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from priora.calibration import Tempering
 from scipy.stats import entropy
 
-from priora.calibration import Tempering
 from priora.diagnosis import EXTRAS, diagnose, explanation
 from priora.model import Decision
 from tests.library.diagnosis.clinic import TEST, bayes, clinic, ill, panel

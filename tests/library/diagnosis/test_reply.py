@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from priora.calibration import Tempering
 
 from priora import ImpossibleEvidence, InvalidInput, Network
-from priora.calibration import Tempering
 from priora.diagnosis import EXTRAS, diagnose
-from priora.model import Decision, Model
+from priora.model import Decision, Model, load_model, model_files
 from tests.library.diagnosis.clinic import TEST, bayes, clinic, ill, panel
 
 MODEL = clinic()
@@ -204,7 +204,7 @@ def test_a_model_answers_alike_after_a_trip_through_its_files():
     counts = {name: 50 * table for name, table in MODEL.network.tables.items()}
     decision = Decision("ill", 0.4, None, (0.2, 0.4), {"age": 2.0})
     model = replace(MODEL, counts=counts, calibration=Tempering(0.7), decision=decision)
-    copy = Model.from_files(model.to_files().__getitem__)
+    copy = load_model(model_files(model).__getitem__)
     reply = ask({"first": "pos"}, copy, include=EXTRAS)
     assert json.loads(json.dumps(reply)) == ask({"first": "pos"}, model, include=EXTRAS)
     assert copy.decision == decision

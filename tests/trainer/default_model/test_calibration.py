@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from priora_trainer.calibration import calibrate
 
 from benchmarks.bedside import from_network, from_normals, naive
 from priora import InvalidInput
 from priora.study import load_study
 from priora.study.network import NetworkPlan
-from priora_trainer.calibration import calibrate
 from priora_trainer.decision import with_decision
 from priora_trainer.learning import learn_model
 

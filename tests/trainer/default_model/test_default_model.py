@@ -10,7 +10,7 @@ from scipy.special import expit
 from benchmarks.bedside import cover, from_network, from_normals, imported, naive, records_of
 from priora.codebook import Category, Codebook, Measurement
 from priora.diagnosis import EXTRAS, diagnose
-from priora.model import Model
+from priora.model import load_model, model_files
 from priora.scores import log_loss
 from priora.study.network import NetworkPlan
 from priora_trainer.cohort import Cohort
@@ -186,7 +186,7 @@ def test_an_update_gives_the_tables_of_a_refit():
 
 def test_extras_describe_the_served_number_after_a_trip_through_files():
     fitted = fit(from_normals(300, 0)[0])
-    model = Model.from_files(fitted.to_files().__getitem__)
+    model = load_model(model_files(fitted).__getitem__)
     record, site = {"m7": 1.0, "m6": ">0", "m2": -1.0}, {"B": 0.05}
     [reply] = diagnose(model, [record], include=EXTRAS, prevalence=site)
     assert [reply] == diagnose(fitted, [record], include=EXTRAS, prevalence=site)

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from priora.diagnosis import diagnose
 from priora.errors import ImpossibleEvidence, InvalidInput
-from priora.model import Model
+from priora.model import load_model, model_files
 from priora.study import load_study
 from priora_trainer.learning import expert_model, update_model
 from tests.trainer.learning.examples import cohort_of, learn, patients, study_of
@@ -28,7 +28,7 @@ ROWS = pd.DataFrame({"disease": ["yes"] * 10, "test": ["no"] * 10})
 
 
 def test_elicited_figures_alone_make_a_model_that_can_be_stored_and_served():
-    model = Model.from_files(expert_model(study_of(**TEST)).to_files().__getitem__)
+    model = load_model(model_files(expert_model(study_of(**TEST))).__getitem__)
     [answer] = diagnose(model, [{"test": "yes"}])
     assert answer["probabilities"]["yes"] == pytest.approx(0.09 / (0.09 + 0.18))
 

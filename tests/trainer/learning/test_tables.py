@@ -3,8 +3,8 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 import pytest
-
 from priora.calibration import Tempering, Weighting
+
 from priora_trainer.learning import learn_model
 from tests.trainer.learning.examples import ARCS, CLINIC, cohort_of, learn, patients, study_of
 

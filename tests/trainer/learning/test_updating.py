@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from priora.errors import InvalidInput
-from priora.model import Model
+from priora.model import Model, load_model, model_files
 from priora_trainer.learning import update_model
 from tests.trainer.learning.examples import ARCS, CLINIC, cohort_of, learn, patients, study_of
 
 
 def update(model, frame, **keys):
-    stored = Model.from_files(model.to_files().__getitem__)
+    stored = load_model(model_files(model).__getitem__)
     return update_model(
         stored, cohort_of(frame, codebook=stored.codebook), study_of(**keys).network
     )

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from priora.model import Model
+from priora.model import load_model
 from priora_trainer.experiment import Experiment
 
 
@@ -19,7 +19,7 @@ def report_of(files):
 
 
 def model_of(files):
-    return Model.from_files(files.__getitem__)
+    return load_model(files.__getitem__)
 
 
 def held_out_of(files):

@@ -10,7 +10,7 @@ import orjson
 from cachetools import LRUCache, cached
 from marshmallow import Schema, fields, validate
 
-from priora.calibration import Floats
+from priora.arrays import Floats
 from priora.errors import InvalidInput, suggestion
 from priora.registry.versions import Version
 from priora.study.sections import Strict, about

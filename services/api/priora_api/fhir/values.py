@@ -61,7 +61,7 @@ def age_at(as_of: Moment, birth: Moment, mapped: Mapped) -> Raw:
     if least == most:
         return _numeric(least, mapped)
     # No whole age lies beyond a cut such as 62.5, so the bound must not reach into that bin.
-    cuts = finding.cuts or () if isinstance(finding, Measurement) else ()
+    cuts = finding.cuts or () if isinstance(finding, Measurement) and not finding.knots else ()
     end = min([most + 1, *(cut for cut in cuts if cut > most)])
     return _numeric(f"{least} to <{text(end)}", mapped)
 

@@ -120,6 +120,7 @@ def _property(finding: Variable) -> dict[str, Any]:
     else:
         low, high = finding.limits or (None, None)
         facts |= {"type": ["number", "string", "null"], "minimum": low, "maximum": high}
-        facts |= {"x-cuts": finding.cuts, "x-training-range": finding.seen}
+        facts |= {"x-knots": finding.knots} if finding.knots else {"x-cuts": finding.cuts}
+        facts |= {"x-training-range": finding.seen}
     facts |= {"x-states": finding.states, "x-blank": finding.blank}
     return {key: value for key, value in facts.items() if value is not None}

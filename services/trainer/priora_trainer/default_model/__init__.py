@@ -1,5 +1,9 @@
-"""The model that a study gets unless it asks for another: a naive network, and its weighting."""
+"""The model that a study gets unless it asks for another: a risk score among subtypes."""
 
-from priora_trainer.default_model.fit import fit_default_model, update_default_model
+from priora_trainer.default_model.fit import (
+    default_strengths,
+    fit_default_model,
+    update_default_model,
+)
 
-__all__ = ["fit_default_model", "update_default_model"]
+__all__ = ["default_strengths", "fit_default_model", "update_default_model"]

@@ -1,110 +1,149 @@
 """Fits the default model, and refines it with new rows."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from priora.calibration import Floats, Weighting, lifts_of, normalised
-from priora.cells import Cells
-from priora.codebook import Variable
-from priora.model import Model
-from priora.network import Network
-from priora.study.network import NetworkPlan
-from priora_trainer.calibration import conflict_limit
+from priora.arrays import Floats, Indices
+from priora.model import SubtypeModel
+from priora.model.regression import Regression, Terms
+from priora.study.network import Arc, NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.default_model.bins import blur, fit_bins, needs_bins, positions
-from priora_trainer.default_model.held_out import HeldOut
-from priora_trainer.default_model.tables import fit_tables
-from priora_trainer.default_model.weights import fit_weighting
+from priora_trainer.default_model.assembly import build_network
+from priora_trainer.default_model.interactions import find_interactions, responses, support
+from priora_trainer.default_model.knots import fit_knots
+from priora_trainer.default_model.potentials import Risk
+from priora_trainer.default_model.regression import Problem, Solution, inverse
+from priora_trainer.default_model.sample import Sample, class_shares, kept_rows
+from priora_trainer.default_model.terms import Features, Pair
+from priora_trainer.learning.cuts import BINS, fit_cuts, with_ranges
 
-_FOLDS = 10
-
-
-def fit_default_model(cohort: Cohort, plan: NetworkPlan, seed: int) -> Model:
-    """Findings are taken in the order of their names, so that the table's order cannot matter."""
-    codebook = fit_bins(cohort, plan)
-    target, repeats = codebook.target, cohort.rows_per_patient
-    names = sorted(codebook.position)
-    columns = [codebook.position[name] for name in names]
-    findings = [codebook.findings[column] for column in columns]
-    codes = codebook.encode(cohort.values)
-    folds = np.zeros(len(cohort), dtype=np.intp)
-    for fold, (_, test) in enumerate(cohort.folds(_FOLDS, seed)):
-        folds[test] = fold
-
-    classes = len(target.states)
-    counts = {target.name: np.bincount(cohort.labels, minlength=classes).astype(float)}
-    tables = {target.name: _base_rate(counts[target.name])}
-    cells, strata = Cells(findings), folds * classes + cohort.labels
-    samples = []
-    for finding, column in zip(findings, columns, strict=True):
-        own = codes[:, column]
-        by_fold = _count(finding, own, strata, _FOLDS * classes).reshape(_FOLDS, classes, -1)
-        whole = counts[finding.name] = by_fold.sum(axis=0)
-        samples.append(np.concatenate([whole[None], whole - by_fold]) / repeats)
-    fits = fit_tables(findings, samples)
-
-    lifts, scales, notes = np.zeros((_FOLDS, len(cells), classes)), [], {}
-    for finding, column, first, fitted in zip(findings, columns, cells.first, fits, strict=True):
-        own = np.ascontiguousarray(codes[:, column])
-        tables[finding.name] = fitted.tables[0]
-        inner = lifts_of(fitted.tables[1:].transpose(0, 2, 1), tables[target.name])
-        lifts[:, first : first + len(finding.states)] = inner
-        values, binned = cohort.values[:, column], needs_bins(cohort.codebook.findings[column])
-        scales.append(positions(finding, values, own))
-        spread = blur(values, own) if binned else 0.0
-        notes[finding.name] = {"freedom": fitted.freedom, "blur": spread}
-
-    by_name = codes.take(columns, axis=1)
-    held_out = HeldOut(cells, by_name, cohort.labels, folds, lifts, tables[target.name], repeats)
-    states = {variable.name: variable.states for variable in (target, *codebook.findings)}
-    network = Network(states, dict.fromkeys(names, (target.name,)), tables)
-    relevance = np.array([fitted.relevance for fitted in fits])
-    weighting = _amended(fit_weighting(held_out, names, scales, relevance, seed), notes)
-    model = Model(codebook, network, counts, weighting, rows_per_patient=repeats)
-    return replace(model, conflict_limit=conflict_limit(model, codes))
+_REPLAYED = 10_000
 
 
-def update_default_model(model: Model, cohort: Cohort) -> Model:
-    """The model with these rows added to its tables. Its bins and its weights stay."""
-    target, classes = model.codebook.target.name, len(model.base_rate)
-    counts = {target: model.counts[target] + np.bincount(cohort.labels, minlength=classes)}
-    patients = model.counts[target].sum() / model.rows_per_patient
-    repeats = float(counts[target].sum() / (patients + len(cohort) / cohort.rows_per_patient))
-    tables = {target: _base_rate(counts[target])}
-    findings, codes, notes = model.codebook.findings, model.codebook.encode(cohort.values), {}
-    for finding, own in zip(findings, codes.T, strict=True):
-        added = _count(finding, own, cohort.labels, classes)
-        counts[finding.name] = model.counts[finding.name] + added
-    fits = fit_tables(findings, [counts[finding.name][None] / repeats for finding in findings])
-    for name, fitted in zip(model.codebook.position, fits, strict=True):
-        tables[name], notes[name] = fitted.tables[0], {"freedom": fitted.freedom}
-    assert isinstance(model.calibration, Weighting)
-    return replace(
-        model,
-        network=model.network.with_tables(tables),
-        counts=counts,
-        calibration=_amended(model.calibration, notes),
-        rows_per_patient=repeats,
+class _RiskFit(NamedTuple):
+    sample: Sample
+    terms: Terms
+    solution: Solution
+    pairs: dict[Pair, float]
+
+
+def fit_default_model(
+    cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str] = ()
+) -> SubtypeModel:
+    """Findings that are `idle` get no arcs."""
+    sample, terms, solution, _ = _fit_risk(cohort, plan, seed, idle)
+    regression = _regression(sample, terms, solution, sample.rows_per_patient, 0.0)
+    rows = sample.spans, sample.labels, _weights(sample.labels, cohort)
+    risk = Risk.of(regression, sample, cohort.positive)
+    network = build_network(sample, risk, rows, len(cohort) / cohort.rows_per_patient, seed)
+    return SubtypeModel(sample.codebook, network, regression)
+
+
+def default_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc, float]:
+    """The `support` of each interaction, in both directions, and of each finding known alone or
+    with its partner."""
+    sample, _, _, pairs = _fit_risk(cohort, plan, seed, ())
+    names, target = list(sample.codebook.position), sample.codebook.target.name
+    gains = sample.held_out_ratios[np.arange(len(sample)), :, sample.labels]
+    alone = support(gains * _weights(sample.labels, cohort)[:, None], sample.rows_per_patient)
+    strengths = {}
+    for (one, other), strength in pairs.items():
+        alone[[one, other]] = np.maximum(alone[[one, other]], strength)
+        strengths[names[one], names[other]] = strengths[names[other], names[one]] = strength
+    return strengths | {(target, n): s for n, s in zip(names, alone.tolist(), strict=True)}
+
+
+def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
+    """The model with these rows added. Its knots and its terms stay.
+
+    The earlier coefficients are the prior for the new rows. The subtypes are learned again, with
+    patients drawn from the earlier network in place of the earlier rows.
+    """
+    earlier, codebook = model.regression, model.codebook
+    idle = [name for name in codebook.position if not model.network.parents[name]]
+    sample = Sample.of(cohort, kept_rows(cohort, 0), codebook, earlier.segments, idle, 0, earlier)
+    problem = _problem(sample, earlier)
+    solution = problem.newton(
+        earlier.coefficients, inverse(earlier.covariance), earlier.coefficients
     )
+    before, added = earlier.class_rows.sum(), len(cohort)
+    patients = before / earlier.rows_per_patient + added / cohort.rows_per_patient
+    regression = _regression(sample, earlier, solution, (before + added) / patients, earlier.misfit)
+
+    order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
+    codes = drawn[:, [order.index(name) for name in codebook.position]]
+    rows = (
+        np.concatenate([codes[:, :, None] + [0.0, 1.0], sample.spans]),
+        np.concatenate([drawn[:, order.index(codebook.target.name)], sample.labels]),
+        np.concatenate(
+            [
+                np.full(_REPLAYED, before / _REPLAYED),
+                _weights(sample.labels, cohort) * added / len(sample),
+            ]
+        ),
+    )
+    positive = model.decision.positive and codebook.target.states.index(model.decision.positive)
+    risk = Risk.of(regression, sample, positive)
+    network = build_network(sample, risk, rows, patients, 0)
+    return replace(model, network=network, regression=regression)
 
 
-def _amended(weighting: Weighting, notes: dict[str, dict[str, Any]]) -> Weighting:
-    terms = {name: replace(term, **notes[name]) for name, term in weighting.terms.items()}
-    return replace(weighting, terms=terms)
+def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str]) -> _RiskFit:
+    """The additive score first. If pairs interact, all is fitted again with them."""
+    if plan.bins or plan.discretisation == "mdl":
+        codebook = fit_cuts(cohort, plan.bins or BINS, plan.discretisation)
+    else:
+        codebook = with_ranges(cohort.codebook, cohort.values)
+    kept = kept_rows(cohort, seed)
+    rows = replace(cohort.take(kept), codebook=codebook)
+
+    def fit(pairs: dict[Pair, float], switched: dict[int, Floats]) -> _RiskFit:
+        knotted, segments = fit_knots(rows, cohort.rows_per_patient, switched)
+        sample = Sample.of(cohort, kept, knotted, segments, idle, seed)
+        features = Features(sample)
+        features.add_findings()
+        features.add_pairs(pairs)
+        terms = features.terms()
+        return _RiskFit(sample, terms, _problem(sample, terms).solve(features.prior()), pairs)
+
+    additive = fit({}, {})
+    pairs = find_interactions(additive.sample, additive.solution.logs)
+    if not pairs:
+        return additive
+    return fit(pairs, responses(additive.sample, additive.solution.logs, list(pairs)))
 
 
-def _base_rate(rows: Floats) -> Floats:
-    """The cohort's class mix. A class that it lacks, as a fold may, gets half a row."""
-    return normalised(np.maximum(rows, 0.5))
+def _problem(sample: Sample, terms: Terms) -> Problem:
+    """The offsets are the kept rows' class mix, so the intercepts do not depend on it."""
+    shares = class_shares(np.bincount(sample.labels, minlength=len(sample.base_rate)) + 0.0)
+    offsets = np.log(shares)[:, None]
+    return Problem(sample.design(terms), offsets, sample.labels, sample.rows_per_patient)
 
 
-def _count(
-    finding: Variable, codes: NDArray[np.int32], strata: NDArray[np.intp], count: int
-) -> Floats:
-    """Rows by stratum and state."""
-    width = len(finding.states) + 1
-    tally = np.bincount(strata * width + codes + 1, minlength=count * width)
-    return tally.reshape(count, width)[:, 1:].astype(float)
+def _weights(labels: Indices, cohort: Cohort) -> Floats:
+    """What restores the cohort's class mix among the kept rows. Their mean is 1."""
+    weights: Floats = np.bincount(cohort.labels)[labels] / np.bincount(labels)[labels]
+    return weights * len(labels) / len(cohort)
+
+
+def _regression(
+    sample: Sample, terms: Terms, solution: Solution, rows_per_patient: float, misfit: float
+) -> Regression:
+    return Regression(
+        terms.weighted,
+        terms.basis,
+        terms.owners,
+        terms.factors,
+        solution.coefficients,
+        solution.covariance,
+        sample.counts,
+        sample.ratios[0],
+        sample.segments,
+        sample.tables.freedom,
+        sample.class_rows,
+        rows_per_patient,
+        misfit,
+    )

@@ -1,140 +1,154 @@
-"""The logistic regression that gives the weights, the slopes and their covariance."""
+"""Multinomial logistic regression with normal priors, whose variances the rows choose."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import block_diag
-from scipy.special import log_softmax
+from scipy.linalg import lapack
 
-from priora.calibration import Floats
-from priora_trainer.default_model.held_out import HeldOut
-from priora_trainer.default_model.scales import Scales
+from priora.arrays import Floats, Indices
+from priora.model.regression import Design
 
-_SPREADS = np.array([0.15, 0.25])
-"""The least prior standard deviations of weights and of slopes, with ten findings. With more that
-are relevant, each does less."""
+_ROUNDS = 6
+_OWN_FAITH, _FAMILY_FAITH = 6.0, 3.0
+"""The degrees of freedom of the priors on a block's variance, and on a family's."""
 
-_LOOSENINGS = (((1, 2), 4), ((2, 1), 2))
-"""Slopes may have their spread doubled four times, and then weights twice."""
+_MOST_LOOSENING = 30.0
+"""How far a family's variance may grow. Where classes are separable, nothing else bounds it."""
 
-_PRICE = 1.0
-"""The log marginal likelihood that doubling a spread must gain."""
+_SETTLED = 0.02
+"""The Newton decrement at which a fit is done."""
 
-_CHUNK = 4096
+_CHUNK = 1 << 18
+
+
+class Prior(NamedTuple):
+    """For each feature, shared and then own: its coefficient's mean and standard deviation.
+
+    The variance of each block of features is rescaled by empirical Bayes, around a scale that its
+    family has in common. Family 0 stays as it is.
+    """
+
+    means: Floats
+    deviations: Floats
+    blocks: Indices
+    families: Indices
 
 
 class Solution(NamedTuple):
-    """The most probable `coefficients`. Laplace's approximation there gives the rest."""
+    """The most probable `coefficients`, their `covariance` by Laplace's approximation, the prior
+    `precision` that was arrived at, and the log probabilities, classes by rows."""
 
     coefficients: Floats
     covariance: Floats
-    log_marginal_likelihood: float
+    precision: Floats
+    logs: Floats
 
 
-class Regression:
-    """A multinomial logistic regression with normal priors, laid out as `Weighting.covariance`.
+@dataclass(frozen=True)
+class Problem:
+    """`offsets` are added to the scores, as classes by rows or by 1."""
 
-    `usual` is the weight that the redundancy alone would give every finding.
-    """
+    design: Design
+    offsets: Floats
+    labels: Indices
+    rows_per_patient: float
 
-    def __init__(
-        self,
-        held_out: HeldOut,
-        adjusted: NDArray[np.intp],
-        scales: Scales,
-        blend: Floats,
-        usual: float,
-    ) -> None:
-        self._held_out, self._adjusted = held_out, adjusted
-        self._scales, self._blend, self._usual = scales, blend, usual
-        self._evidence = held_out.evidence(np.arange(len(blend)), held_out.codes)
+    def take(self, rows: Indices) -> "Problem":
+        offsets = self.offsets[:, rows] if self.offsets.shape[1] > 1 else self.offsets
+        return Problem(self.design.take(rows), offsets, self.labels[rows], self.rows_per_patient)
 
-    def solve(self, relevance: Floats) -> Solution:
-        """The priors start tight, and are loosened for as long as the rows clearly ask for it."""
-        classes = len(self._held_out.base_rate)
-        effective = max(relevance.sum(), min(len(relevance), 10), 1)
-        each = np.sqrt(10 * np.maximum(relevance, 1e-6) / effective)
+    def logs(self, coefficients: Floats) -> Floats:
+        scores = self.offsets + np.vstack(
+            [np.zeros(len(self.labels)), self.design.scores(coefficients)]
+        )
+        scores -= scores.max(axis=0)
+        logs: Floats = scores - np.log(np.exp(scores).sum(axis=0))
+        return logs
 
-        def precision(of_weights: float, of_slopes: float) -> Floats:
-            by_class = np.tile([1, *of_slopes * each], classes)
-            deviations: Floats = np.array([self._usual, *of_weights * each, *by_class])
-            return deviations**-2.0
+    def solve(self, prior: Prior) -> Solution:
+        """MacKay's evidence framework: a Newton step, then the variances that it speaks for."""
+        others, _, shared = self.design.shared.shape
+        features = np.concatenate(
+            [np.arange(shared), np.tile(np.arange(shared, len(prior.means)), others)]
+        )
+        blocks, mean = prior.blocks[features], prior.means[features]
+        families = np.zeros(blocks.max() + 1, np.intp)
+        families[prior.blocks] = prior.families
+        scales, own = np.ones(families.max() + 1), np.ones(len(families))
+        # Each class, the first included, has the same prior, which correlates the contrasts.
+        coupling = (features[:, None] == features) * -1 / (others + 1) * (features >= shared)
+        coupling += np.eye(len(features))
 
-        centre = np.zeros((1 + len(each)) * (1 + classes))
-        centre[0] = self._usual
-        spreads, best = _SPREADS, self._newton(centre, precision(*_SPREADS), centre)
-        for doubling, most in _LOOSENINGS:
-            for _ in range(most):
-                looser = self._newton(centre, precision(*spreads * doubling), best.coefficients)
-                gain = looser.log_marginal_likelihood - best.log_marginal_likelihood
-                if gain < _PRICE or self._separates(looser.coefficients):
+        def precision() -> Floats:
+            return coupling / (prior.deviations[features] ** 2 * (scales[families] * own)[blocks])
+
+        fit = self.newton(mean, precision(), mean, steps=1)
+        for _ in range(_ROUNDS):
+            fit = self.newton(mean, precision(), fit.coefficients, steps=1)
+            moved = fit.coefficients - mean
+            squares = np.bincount(blocks, moved * (fit.precision @ moved)) * own
+            freedom = np.bincount(blocks, 1 - np.einsum("ij,ij->i", fit.covariance, fit.precision))
+            own = np.where(families > 0, (squares + _OWN_FAITH) / (freedom + _OWN_FAITH), 1)
+            squares, freedom = (np.bincount(families, x) for x in (squares / own, freedom))
+            scales = (squares * scales + _FAMILY_FAITH) / (freedom + _FAMILY_FAITH)
+            scales[0], scales[1:] = 1, np.minimum(scales[1:], _MOST_LOOSENING)
+        return self.newton(mean, precision(), fit.coefficients)
+
+    def newton(self, mean: Floats, precision: Floats, start: Floats, steps: int = 40) -> Solution:
+        """Newton's method with step halving, under a fixed prior."""
+
+        def loss(coefficients: Floats, logs: Floats) -> float:
+            moved, right = coefficients - mean, logs[self.labels, np.arange(len(self.labels))]
+            return float(moved @ precision @ moved / 2 - right.sum() / self.rows_per_patient)
+
+        best, logs = start, self.logs(start)
+        for _ in range(steps):
+            gradient, hessian = self._derivatives(logs)
+            gradient += precision @ (best - mean)
+            covariance, least = inverse(hessian + precision), loss(best, logs)
+            step = covariance @ gradient
+            settled = step @ gradient < _SETTLED
+            for _ in range(30):
+                if loss(best - step, trial := self.logs(best - step)) <= least:
+                    best, logs = best - step, trial
                     break
-                spreads, best = spreads * doubling, looser
-        return best
-
-    def _separates(self, coefficients: Floats) -> bool:
-        """Whether every row is diagnosed rightly. Then only the priors bound the coefficients, and
-        loose ones would give the surest answers an interval from 0 to 1."""
-        return bool((self.scores(coefficients).argmax(axis=0) == self._held_out.labels).all())
-
-    def _newton(self, centre: Floats, precision: Floats, start: Floats) -> Solution:
-        best, least, step = start, np.inf, np.zeros_like(start)
-        for _ in range(50):
-            trial = best - step
-            loss, gradient, hessian = (
-                sum(parts) / self._held_out.rows_per_patient
-                for parts in zip(*self._derivatives(trial), strict=True)
-            )
-            loss += precision @ (trial - centre) ** 2 / 2
-            if loss > least:
                 step /= 2
-                continue
-            best, least, curvature = trial, float(loss), hessian + np.diag(precision)
-            gradient += precision * (trial - centre)
-            step = np.linalg.solve(curvature, gradient)
-            if step @ gradient < 1e-3:
+            if settled:
                 break
-        narrowing = np.linalg.slogdet(curvature)[1] - np.log(precision).sum()
-        return Solution(best, np.linalg.inv(curvature), -least - narrowing / 2)
+        return Solution(best, covariance, precision, logs)
 
-    def scores(self, coefficients: Floats) -> Floats:
-        """Log probabilities, classes by rows."""
-        return np.hstack([logs for *_, logs in self._chunks(coefficients)])
+    def _derivatives(self, logs: Floats) -> tuple[Floats, Floats]:
+        """The gradient and Hessian of the negative log likelihood."""
+        shared, own = self.design
+        chances = np.exp(logs[1:])
+        errors = chances - (self.labels == np.arange(1, len(logs))[:, None])
+        gradient = np.concatenate([np.tensordot(errors, shared), (errors @ own).ravel()])
+        hessian, step = np.zeros((len(gradient), len(gradient))), _CHUNK // len(gradient) + 1
+        for rows in (slice(start, start + step) for start in range(0, len(own), step)):
+            hessian += _information(shared[:, rows], own[rows], chances[:, rows, None])
+        return gradient / self.rows_per_patient, hessian / self.rows_per_patient
 
-    def _chunks(self, coefficients: Floats) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
-        """Some rows, what the weights multiply (classes by rows by weights), what each class's
-        offset and slopes multiply, and the rows' log probabilities."""
-        held_out, classes = self._held_out, len(self._held_out.base_rate)
-        weights, slopes = np.split(coefficients, [len(self._adjusted) + 1])
-        trends = self._scales.trends[self._adjusted].T
-        for start in range(0, len(self._blend), _CHUNK):
-            rows = slice(start, start + _CHUNK)
-            blend, evidence = self._blend[rows, None], self._evidence[:, rows]
-            cells = held_out.cells.of(held_out.codes[rows])[:, self._adjusted]
-            lifts = held_out.lifts.transpose(2, 0, 1)[:, held_out.folds[rows, None], cells]
-            placed, expected = self._scales.positions(held_out.codes[rows])
-            lifts += trends[:, None] * expected
-            foreseen = trends @ expected.T
-            shared = blend * np.concatenate([(evidence + foreseen)[:, :, None], lifts], axis=2)
-            scale = np.hstack([blend, blend * (placed + expected)])
-            scores = np.log(held_out.base_rate)[:, None] + (1 - blend.T) * evidence
-            scores -= blend.T * self._usual * foreseen
-            logs = log_softmax(scores + shared @ weights + slopes.reshape(classes, -1) @ scale.T, 0)
-            yield rows, shared, scale, logs
 
-    def _derivatives(self, coefficients: Floats) -> Iterator[tuple[float, Floats, Floats]]:
-        """The negative log likelihood, its gradient and its Hessian, a chunk of rows at a time."""
-        held_out, classes = self._held_out, len(self._held_out.base_rate)
-        for rows, shared, scale, logs in self._chunks(coefficients):
-            chances, right = np.exp(logs), held_out.labels[rows] == np.arange(classes)[:, None]
+def _information(shared: Floats, own: Floats, chances: Floats) -> Floats:
+    """The sum over rows of the features' covariance under each row's probabilities."""
+    if len(shared) == 1:
+        roots = np.hstack([shared[0], own]) * np.sqrt(chances[0] * (1 - chances[0]))
+        return roots.T @ roots
+    weighted, by_class, width = chances * shared, chances * own, shared.shape[2]
+    means = np.hstack([weighted.sum(axis=0), *by_class])
+    information: Floats = -(means.T @ means)
+    information[:width, :width] += np.tensordot(weighted, shared, axes=([0, 1], [0, 1]))
+    for label, start in enumerate(range(width, len(information), own.shape[1])):
+        block, side = slice(start, start + own.shape[1]), weighted[label].T @ own
+        information[:width, block] += side
+        information[block, :width] += side.T
+        information[block, block] += own.T @ by_class[label]
+    return information
 
-            errors, weighted = chances - right, chances[:, :, None] * shared
-            gradient = np.r_[np.einsum("cr,crw->w", errors, shared), (errors @ scale).ravel()]
-            scales = chances[:, :, None] * scale
-            means = np.hstack([weighted.sum(axis=0), *scales])
-            corner = np.tensordot(weighted, shared, axes=([0, 1], [0, 1]))
-            side = np.hstack(list(weighted.transpose(0, 2, 1) @ scale))
-            moments = np.block([[corner, side], [side.T, block_diag(*scale.T @ scales)]])
-            yield -logs[right].sum(), gradient, moments - means.T @ means
+
+def inverse(matrix: Floats) -> Floats:
+    """Of a positive definite matrix, in a third of the time of a general inverse."""
+    upper, _ = lapack.dpotri(lapack.dpotrf(matrix)[0])
+    symmetric: Floats = upper + upper.T - np.diag(upper.diagonal())
+    return symmetric

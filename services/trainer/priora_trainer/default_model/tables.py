@@ -1,82 +1,118 @@
 """P(state | class), smoothed only as far as the rows themselves ask for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
-from priora.calibration import Floats, normalised
-from priora.codebook import Variable
-from priora_trainer.default_model.bins import is_scale
+from priora.arrays import Floats, Indices, normalised
+from priora.codebook import Measurement, Variable
+from priora.model.states import StateIndex
 from priora_trainer.default_model.relevance import log_bayes_factor, relevance
 
-_WIDTHS = (0.07, 0.14, 0.25)
+_WIDTHS = np.array([0.07, 0.14, 0.25])
 """Of the kernels over neighbouring states, as parts of the whole scale."""
+
+_NARROWEST = {False: 1e-4, True: 0.04}
+"""Categories and bins may be left as they are. Knots never are, or risk would zigzag."""
 
 _BORROWED = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]
 """Patients that a class borrows from all classes pooled."""
 
-_TRUST = 0.5
+_TRUST = 0.35
 """The power of the left-out likelihood. Below 1, because it is itself a noisy estimate."""
 
-
-class Fitted(NamedTuple):
-    """A finding's `tables`, samples by classes by states. For the first sample, `freedom` is that
-    of its `Term`, and `relevance` the probability that it tells the classes apart at all."""
-
-    tables: Floats
-    freedom: float
-    relevance: float
+_BLOCK = 1 << 13
+"""Counts that are smoothed at once, so that the work stays in the processor's cache."""
 
 
-def fit_tables(findings: Sequence[Variable], counts: Sequence[Floats]) -> list[Fitted]:
-    """From each finding's counts, samples by classes by states.
+class Tables(NamedTuple):
+    """`likelihoods` is samples by states by classes. For the first sample, each finding has the
+    part of its sampling variance that smoothing leaves, and the probability that it tells the
+    classes apart at all."""
 
-    A table is drawn towards all classes pooled by the chance that its finding is noise.
+    likelihoods: Floats
+    freedom: Floats
+    relevance: Floats
+
+    def ratios(self, base_rate: Floats) -> Floats:
+        """log P(state | class) / P(state)."""
+        return np.log(self.likelihoods / (self.likelihoods @ base_rate)[:, :, None])
+
+
+def fit_tables(
+    findings: Sequence[Variable],
+    states: StateIndex,
+    segments: Indices,
+    counts: Floats,
+    active: NDArray[np.bool_],
+) -> Tables:
+    """From counts, samples by states by classes.
+
+    A table is drawn towards all classes pooled by the chance that its finding is noise, and
+    all the way if it is not `active`.
     """
-    pairs = list(zip(counts, map(is_scale, findings), strict=True))
-    evidence = np.array([log_bayes_factor(own, scale=scale) for own, scale in pairs])
-    fits = []
-    for (own, scale), chances in zip(pairs, relevance(evidence), strict=True):
-        tables, freedom = _smoothed(own, scale=scale)
-        pooled, chance = normalised(_pooled(own)), float(chances[0])
-        drawn = pooled + chances[:, None, None] * (tables - pooled)
-        fits.append(Fitted(drawn, freedom * chance, chance))
-    return fits
+    samples, _, classes = counts.shape
+    alike = defaultdict(list)
+    for column, finding in enumerate(findings):
+        knotted = isinstance(finding, Measurement) and finding.knots is not None
+        alike[knotted, *segments[states.of(column)].tolist()].append(column)
+    smoothed, freedom = np.empty_like(counts), np.empty(len(findings))
+    evidence = np.empty((len(findings), samples))
+    for (knotted, *own), members in alike.items():
+        kernels, scale = smoothing_kernels(np.array(own), knotted), len(set(own)) < len(own)
+        step = _BLOCK // (samples * classes * len(own)) + 1
+        for columns in np.split(np.array(members), range(step, len(members), step)):
+            places = states.first[columns, None] + np.arange(len(own))
+            stacked = counts[:, places].swapaxes(2, 3).reshape(-1, classes, len(own))
+            tables, freedoms = _smoothed(stacked, kernels)
+            smoothed[:, places] = tables.reshape(samples, len(columns), classes, -1).swapaxes(2, 3)
+            freedom[columns] = freedoms[: len(columns)]
+            evidence[columns] = log_bayes_factor(stacked, scale=scale).reshape(samples, -1).T
+    chances = np.zeros_like(evidence)
+    chances[active] = relevance(evidence[active])
+    pooled = counts.sum(axis=2) + 0.5 / states.sizes[states.columns]
+    pooled /= states.by_finding(pooled.T).T[:, states.columns]
+    drawn = pooled[:, :, None] + chances.T[:, states.columns, None] * (
+        smoothed - pooled[:, :, None]
+    )
+    return Tables(drawn, freedom * chances[:, 0], chances[:, 0])
 
 
-def _smoothed(counts: Floats, *, scale: bool) -> tuple[Floats, float]:
-    """Tables from counts, both samples by classes by states, and the first sample's `freedom`.
+def smoothing_kernels(segments: Indices, knotted: bool) -> Floats:
+    """Widths by states by states, the narrowest first. None reaches into another segment."""
+    together, places = segments[:, None] == segments, np.arange(len(segments)) / len(segments)
+    widths = np.array([_NARROWEST[knotted], *(_WIDTHS if together.sum(axis=0).max() > 2 else ())])
+    kernels: Floats = np.exp(-0.5 * ((places[:, None] - places) / widths[:, None, None]) ** 2)
+    return kernels * together
+
+
+def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
+    """Tables from counts, both samples by classes by states, and each sample's freedom.
 
     Each is an average over ways of smoothing, weighted by how well they predict each patient
-    when that patient is left out. With many rows the plain frequencies win.
+    when that patient is left out. With many rows the narrowest kernel wins.
     """
-    states, column = counts.shape[-1], _pooled(counts)
-    spread, own = [counts], [np.ones_like(column)]
-    for width in _WIDTHS if scale and states > 2 else ():
-        steps = np.arange(states) / (width * states)
-        kernel = np.exp(-0.5 * (steps[:, None] - steps) ** 2)
-        own.append(column / (column @ kernel))
-        spread.append(counts @ kernel * own[-1])
-    near = np.array(spread)
+    column = counts.sum(axis=1, keepdims=True) + 0.5 / counts.shape[-1]
+
+    def spread(table: Floats) -> Floats:
+        return (table.reshape(-1, table.shape[-1]) @ kernels).reshape(len(kernels), *table.shape)
+
+    own = column / spread(column)
+    near = spread(counts) * own
     patients = near.sum(axis=-1, keepdims=True)
-    tables = (near + _BORROWED * normalised(column)) / (patients + _BORROWED)
-
-    left_out = np.maximum(near - np.array(own), 0) + _BORROWED * _without_one(column)
-    fits = (counts * np.log(left_out / (np.maximum(patients - 1, 0) + _BORROWED))).sum(axis=(3, 4))
-    votes = softmax(_TRUST * fits, axis=(0, 1))
-    unsmoothed = (np.array(own) * patients / (patients + _BORROWED))[:, :, 0]
-    freedom = np.einsum("bw,bwck,ck", votes[:, :, 0], unsmoothed, counts[0]) / max(
-        counts[0].sum(), 1
-    )
-    return np.einsum("bws,bwsck->sck", votes, tables), float(freedom)
-
-
-def _pooled(counts: Floats) -> Floats:
-    """The counts of all classes together, and half a patient more."""
-    column: Floats = counts.sum(axis=1, keepdims=True) + 0.5 / counts.shape[-1]
-    return column
+    left_out = np.maximum(near - own, 0) + _BORROWED * _without_one(column)
+    fits = np.einsum("sck,bwsck->bws", counts, np.log(left_out, out=left_out))
+    totals = np.log(np.maximum(patients - 1, 0) + _BORROWED)[..., 0]
+    fits -= np.einsum("sc,bwsc->bws", counts.sum(axis=2), totals)
+    votes = softmax(_TRUST * fits, axis=(0, 1))[..., None, None] / (patients + _BORROWED)
+    kept, borrowed = votes.sum(axis=0), (votes * _BORROWED).sum(axis=(0, 1))
+    freedom = (kept * patients * own * counts).sum(axis=(0, 2, 3))
+    tables = (kept * near).sum(axis=0) + borrowed * normalised(column)
+    return tables, freedom / np.maximum(counts.sum(axis=(1, 2)), 1)
 
 
 def _without_one(column: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from priora.model import Model
+from priora.model import load_model, model_files
 from priora.screening import screen
 from priora.study import Study
 from priora_trainer.archive import Choices, pack, unpack
@@ -15,8 +15,8 @@ from priora_trainer.baselines import candidates
 from priora_trainer.cohort import Cohort
 from priora_trainer.decision import with_decision
 from priora_trainer.examination import Examination, examine, examine_network
-from priora_trainer.experiment.network import chosen_findings, learn_network
-from priora_trainer.learning import arc_strengths
+from priora_trainer.experiment.network import chosen_findings
+from priora_trainer.learning import arc_strengths, learn_model
 from priora_trainer.report import NETWORK, Development, Evidence, subgroups, version_files
 from priora_trainer.selection import selection_bounds
 
@@ -63,7 +63,7 @@ class Experiment:
             finally_chosen[name], fitted[name] = unpack(results[_step(name, None)])
 
         model = with_decision(
-            Model.from_files(fitted[NETWORK].__getitem__),
+            load_model(fitted[NETWORK].__getitem__),
             self.study,
             examinations[NETWORK].probabilities,
             self.cohort.labels[np.concatenate(self._held_out)],
@@ -84,13 +84,14 @@ class Experiment:
     def _run_network(self, training: Cohort, held_out: Cohort | None, fold: int) -> bytes:
         plan, seed = self.study.network, self.study.validation.seed
         findings = chosen_findings(training, self.study, seed)
-        model = learn_network(training, findings, plan, seed)
+        idle = [name for name in training.codebook.position if name not in findings]
+        model = learn_model(training, plan, seed, idle)
         if held_out is not None:
             return pack(Choices(findings), asdict(examine_network(model, held_out, fold)))
         strengths = arc_strengths(training.narrowed(findings), plan, seed)
         arcs = orjson.dumps([(*arc, float(share)) for arc, share in sorted(strengths.items())])
         note = " ".join(selection_bounds(training, self.study.network_selection)) or None
-        return pack(Choices(findings, note=note), {**model.to_files(), "strengths": arcs})
+        return pack(Choices(findings, note=note), {**model_files(model), "strengths": arcs})
 
     def _effort(self, name: str) -> int:
         """A rough rank: a wrapper outlasts tuning, which outlasts one fit of the network."""

@@ -29,22 +29,31 @@ def fit_cuts(cohort: Cohort, bins: int, method: str = "quantile") -> Codebook:
     """
 
     def fitted(finding: Variable, values: NDArray[np.float64]) -> Variable:
-        if not isinstance(finding, Measurement):
+        if not isinstance(finding, Measurement) or finding.cuts is not None:
             return finding
-        known = np.isfinite(values)
-        values = values[known]
-        if not len(values):
-            return replace(finding, cuts=finding.cuts or ())
-        if finding.cuts is not None:
-            cuts = finding.cuts
-        elif method == "mdl":
-            cuts = mdl_cuts(values, cohort.labels[known], bins)
-        else:
-            cuts = quantile_cuts(values, bins)
-        return replace(finding, cuts=cuts, seen=(float(values.min()), float(values.max())))
+        if not (known := np.isfinite(values)).any():
+            return replace(finding, cuts=())
+        if method == "mdl":
+            return replace(finding, cuts=mdl_cuts(values[known], cohort.labels[known], bins))
+        return replace(finding, cuts=quantile_cuts(values[known], bins))
 
     findings = map(fitted, cohort.codebook.findings, cohort.values.T)
-    return replace(cohort.codebook, findings=tuple(findings))
+    return with_ranges(replace(cohort.codebook, findings=tuple(findings)), cohort.values)
+
+
+def with_ranges(codebook: Codebook, values: NDArray[np.float64]) -> Codebook:
+    """The codebook, with each measurement's `seen` widened to hold these values."""
+    known = np.isfinite(values)
+    lows = values.min(axis=0, where=known, initial=np.inf).tolist()
+    highs = values.max(axis=0, where=known, initial=-np.inf).tolist()
+
+    def widened(finding: Variable, low: float, high: float) -> Variable:
+        if not isinstance(finding, Measurement) or low > high:
+            return finding
+        least, most = finding.seen or (low, high)
+        return replace(finding, seen=(min(low, least), max(high, most)))
+
+    return replace(codebook, findings=tuple(map(widened, codebook.findings, lows, highs)))
 
 
 def quantile_cuts(values: NDArray[np.float64], bins: int) -> tuple[float, ...]:

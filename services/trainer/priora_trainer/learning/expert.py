@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from priora.codebook import Category, Codebook, Variable
 from priora.errors import InvalidInput
-from priora.model import Model
+from priora.model import CountedModel
 from priora.network import Network
 from priora.study import Study
 from priora.study.variables import Declaration
@@ -13,7 +13,7 @@ from priora_trainer.learning.knowledge import Knowledge, check_names
 from priora_trainer.learning.structure import learn_graph
 
 
-def expert_model(study: Study) -> Model:
+def expert_model(study: Study) -> CountedModel:
     """The network of the study's `variables`, `arcs`, `impossible` and `probabilities` alone."""
     unused = dict.fromkeys(study.ignore, "The study ignores it.")
     declared = {study.target: Declaration(), **study.variables}
@@ -34,7 +34,7 @@ def expert_model(study: Study) -> Model:
         knowledge.refuse_gaps([*parents[name], name], prior)
     tables = {name: prior.normalise(prior.counts) for name, prior in priors.items()}
     counts = {name: prior.counts for name, prior in priors.items()}
-    return Model(codebook, Network(knowledge.states, parents, tables), counts)
+    return CountedModel(codebook, Network(knowledge.states, parents, tables), counts)
 
 
 def _variable(name: str, declared: Declaration) -> Variable:

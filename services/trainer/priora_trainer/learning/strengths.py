@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.study.network import Arc, NetworkPlan
+from priora_trainer import default_model
 from priora_trainer.cohort import Cohort, Rows
 from priora_trainer.learning.counts import Sample
 from priora_trainer.learning.draft import Draft
@@ -30,6 +31,8 @@ def arc_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc, flo
     """
     if plan.bootstrap == 0:
         return {}
+    if plan.is_default:
+        return default_model.default_strengths(cohort, plan, seed)
     codebook, _, sample = prepare(cohort, plan)
     target = codebook.target.name
     graph = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from priora.calibration import normalised
+from priora.arrays import normalised
 from priora_trainer.learning.counts import Flags, Floats
 
 BDEU_SAMPLE_SIZE = 1.0

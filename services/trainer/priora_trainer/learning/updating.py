@@ -1,32 +1,40 @@
 """Refines a model with new rows, without the rows that it was learned from."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
-from priora.calibration import Weighting
-from priora.codebook import Codebook, Measurement, Variable
-from priora.errors import InvalidInput
-from priora.model import Model
+from priora.codebook import Codebook, Measurement
+from priora.errors import Conflict, InvalidInput
+from priora.model import CountedModel, Model, SubtypeModel
 from priora.study.network import NetworkPlan
 from priora_trainer import default_model
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.counts import Floats, Sample
+from priora_trainer.learning.cuts import with_ranges
 from priora_trainer.learning.em import fit_counts
 from priora_trainer.learning.knowledge import Knowledge, check_names
 from priora_trainer.learning.tables import Prior
+from priora_trainer.learning.tempering import tempered
 
 
 def update_model(model: Model, cohort: Cohort, plan: NetworkPlan) -> Model:
-    """The model with the cohort's rows added to its counts. Its graph, cuts and calibration stay.
+    """The model with the cohort's rows added to its counts. Its graph, states and power stay.
 
     The cohort is read through the model's codebook, and `plan` is the one that made the model.
     """
     if _layout(cohort.codebook) != _layout(model.codebook):
         raise InvalidInput("The new rows must be read through the model's own codebook.")
-    model = replace(model, codebook=_widened(model.codebook, cohort))
-    if isinstance(model.calibration, Weighting):
+    if not model.is_its_network:
+        raise Conflict(
+            "This version is of an earlier format, whose calibration cannot take new rows. "
+            "Retrain it on the whole cohort instead, which also upgrades it."
+        )
+    model = replace(model, codebook=with_ranges(model.codebook, cohort.values))
+    if isinstance(model, SubtypeModel):
         return default_model.update_default_model(model, cohort)
+    if not isinstance(model, CountedModel):
+        model = CountedModel(counts={}, **{f.name: getattr(model, f.name) for f in fields(model)})
 
     network, codebook = model.network, model.codebook
     hidden = network.states.keys() - {codebook.target.name, *codebook.position}
@@ -35,7 +43,9 @@ def update_model(model: Model, cohort: Cohort, plan: NetworkPlan) -> Model:
     sample = Sample.of_cohort(cohort, codebook, network.states)
     knowledge.refuse_contradictions(sample)
     priors = {
-        name: _so_far(stated, network.tables[name], model.counts.get(name), plan)
+        name: replace(stated, counts=model.counts[name])
+        if model.power != 1  # tempered tables always came from their counts
+        else _so_far(stated, network.tables[name], model.counts.get(name), plan)
         for name, stated in knowledge.priors(network.parents).items()
     }
     counts = fit_counts(sample, network.parents, priors, seed=0)
@@ -44,9 +54,9 @@ def update_model(model: Model, cohort: Cohort, plan: NetworkPlan) -> Model:
     earlier = float(priors[codebook.target.name].counts.sum())
     patients = earlier / model.rows_per_patient + len(cohort) / cohort.rows_per_patient
     repeats = (earlier + len(cohort)) / patients
-    return replace(
-        model, network=network.with_tables(tables), counts=counts, rows_per_patient=repeats
-    )
+    network = network.with_tables(tables)
+    plain = replace(model, network=network, counts=counts, rows_per_patient=repeats, power=1.0)
+    return tempered(plain, model.power)
 
 
 def _so_far(stated: Prior, table: Floats, counts: Floats | None, plan: NetworkPlan) -> Prior:
@@ -68,16 +78,3 @@ def _layout(codebook: Codebook) -> list[tuple[str, tuple[str, ...]]]:
     """What a cohort's values and labels mean. A measurement is itself, whatever its cuts."""
     variables = (codebook.target, *codebook.findings)
     return [(v.name, () if isinstance(v, Measurement) else v.states) for v in variables]
-
-
-def _widened(codebook: Codebook, cohort: Cohort) -> Codebook:
-    """The codebook, having also seen the cohort's measurements."""
-
-    def widened(finding: Variable, values: Floats) -> Variable:
-        values = values[np.isfinite(values)]
-        if not isinstance(finding, Measurement) or not len(values):
-            return finding
-        ends = [float(values.min()), float(values.max()), *(finding.seen or ())]
-        return replace(finding, seen=(min(ends), max(ends)))
-
-    return replace(codebook, findings=tuple(map(widened, codebook.findings, cohort.values.T)))

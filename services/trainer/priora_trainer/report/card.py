@@ -46,8 +46,7 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
         "Ethical approval, funding and patient involvement": None,
         "Model specification": (
             f"A Bayesian network of {counted(variables, 'variable')} and "
-            f"{counted(len(report['graph']['arcs']), 'arc')}, "
-            f"{'with' if model.calibration else 'without'} a calibration step. It can be exported."
+            f"{counted(len(report['graph']['arcs']), 'arc')}. It can be exported."
         ),
         "Model performance": (
             f"AUC {_estimate(network['auc'])}, accuracy {_estimate(network['accuracy'])}, "

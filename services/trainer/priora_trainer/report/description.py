@@ -50,7 +50,7 @@ def findings_given_class(model: Model) -> Section:
                 state: dict(zip(classes, likelihoods[cell], strict=True))
                 for cell, state in enumerate(finding.states, start=first)
             }
-            for finding, first in zip(model.codebook.findings, model.cells.first, strict=True)
+            for finding, first in zip(model.codebook.findings, model.states.first, strict=True)
         },
     }
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import orjson
 
+from priora.model import model_files
 from priora_trainer.archive import npz
 from priora_trainer.report.card import model_card
 from priora_trainer.report.description import (
@@ -65,4 +66,4 @@ def version_files(evidence: Evidence) -> dict[str, bytes]:
         "groups": screening.groups,
         "probabilities": evidence.examinations[NETWORK].probabilities[first_repeat],
     }
-    return {**evidence.model.to_files(), **report_files(evidence), "held_out.npz": npz(held_out)}
+    return {**model_files(evidence.model), **report_files(evidence), "held_out.npz": npz(held_out)}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from priora.model import CountedModel
 from priora.phrases import counted, listed
 from priora.screening.cautions import Caution
 from priora_trainer.report.evidence import NETWORK, Evidence
@@ -15,7 +16,8 @@ def model_cautions(evidence: Evidence) -> Iterator[Caution]:
     tables = evidence.model.network.tables
     largest = max(sorted(tables), key=lambda name: math.prod(tables[name].shape[:-1]))
     combinations, patients = math.prod(tables[largest].shape[:-1]), len(evidence.cohort)
-    if evidence.development and combinations > patients / 2:
+    counted_rows = evidence.development and isinstance(evidence.model, CountedModel)
+    if counted_rows and combinations > patients / 2:
         yield Caution(
             "sparse_table",
             f"The cohort is too small for its model: the table of {largest!r} has "

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from priora.codebook.columns import read_column, read_findings
 from priora.errors import NotFound
-from priora.model import Model
+from priora.model import load_model
 from priora.registry import Registry
 from priora.registry.versions import Version
 from priora.scores.confusion import Floats, Labels
@@ -35,7 +35,7 @@ class Answers:
 class Contender:
     def __init__(self, registry: Registry, version: Version) -> None:
         self._registry, self.version = registry, version
-        self.model = Model.from_files(partial(registry.versions.read, version))
+        self.model = load_model(partial(registry.versions.read, version))
 
     @cached_property
     def held_out(self) -> Answers | None:
@@ -68,7 +68,7 @@ class Contender:
         labels = np.nan_to_num(read_column(classes, codebook.target)[0], nan=-1).astype(np.intp)
         labels = labels[other.held_out.labels]
         values = read_findings(other.cohort, codebook)[0]
-        probabilities = np.nan_to_num(self.model.probabilities(codebook.encode(values)))
+        probabilities = np.nan_to_num(self.model.probabilities(values))
         in_cohort = np.zeros(len(labels), dtype=bool)
         if self.cohort is not None and self.held_out is not None:
             shared = [name in other.cohort.columns for name in codebook.position]

@@ -9,7 +9,7 @@ from importlib.metadata import version as release_of
 from priora.baselines import Baseline
 from priora.cases import dataset_of_cases
 from priora.errors import Conflict, NotFound
-from priora.model import Model
+from priora.model import load_model, model_files
 from priora.registry import Registry
 from priora.registry.database import Document
 from priora.registry.jobs import Job
@@ -46,7 +46,7 @@ def work_of(registry: Registry, job: Job) -> Work:
     if job.kind == "retrain":
         return _retraining(registry, version, job)
     read = partial(registry.versions.read, version)
-    model, document = Model.from_files(read), _study_of(version)
+    model, document = load_model(read), _study_of(version)
     study = load_study(document)
     frame = registry.datasets.frame(job.request["dataset"])
     if job.kind == "update":
@@ -59,7 +59,7 @@ def work_of(registry: Registry, job: Job) -> Work:
 def _training(registry: Registry, kind: str, document: Document, dataset: str | None) -> Work:
     study, provenance = load_study(document), _provenance(registry, kind, document, dataset)
     if dataset is None:
-        return Work(lambda _: with_decision(expert_model(study), study).to_files(), provenance)
+        return Work(lambda _: model_files(with_decision(expert_model(study), study)), provenance)
     experiment = Experiment(registry.datasets.frame(dataset, study.table), study)
     return Work(experiment.conclude, provenance, experiment.steps, experiment.run)
 

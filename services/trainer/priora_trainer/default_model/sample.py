@@ -1,0 +1,241 @@
+"""A cohort's rows as the default model reads them, with tables fitted on all and without each."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from priora.arrays import Floats, Indices, normalised
+from priora.codebook import Codebook
+from priora.kernels import kernel, unsigned
+from priora.model.regression import Design, Regression, Terms
+from priora.model.states import StateIndex, weighted_sums
+from priora_trainer.cohort import Cohort
+from priora_trainer.default_model.tables import Tables, fit_tables
+
+FOLDS = 10
+
+_MOST_ROWS, _MOST_VALUES = 100_000, 10_000_000
+"""Of the rows that are kept for the regression. The tables count every row."""
+
+_FACTORS = 6
+_FACTOR_ROWS = 2000
+
+
+def kept_rows(cohort: Cohort, seed: int) -> Indices:
+    """All rows, or in a large cohort as many of each class as fit, so that a rare one loses none."""
+    sizes = np.bincount(cohort.labels)
+    width = max(cohort.values.shape[1], 10) * max(len(sizes) - 1, 1)
+    room = max(min(_MOST_ROWS, _MOST_VALUES // width), 50 * len(sizes))
+    if len(cohort) <= room:
+        return np.arange(len(cohort))
+    rising = np.sort(sizes)
+    most = ((room - (rising.cumsum() - rising)) // np.arange(len(sizes), 0, -1)).max()
+    shuffled = np.random.default_rng(seed).permutation(len(cohort))
+    by_class = np.split(shuffled[cohort.labels[shuffled].argsort(kind="stable")], sizes.cumsum())
+    return np.sort(np.concatenate([rows[:most] for rows in by_class]))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`spans`, `labels`, `groups` and `folds` describe the kept rows. `counts` is states by classes,
+    in patients. `tables` has a sample for all rows, and then one without each fold."""
+
+    codebook: Codebook
+    states: StateIndex
+    segments: Indices
+    active: NDArray[np.bool_]
+    spans: Floats
+    labels: Indices
+    groups: Indices
+    folds: Indices
+    counts: Floats
+    class_rows: Floats
+    rows_per_patient: float
+    tables: Tables
+
+    @classmethod
+    def of(
+        cls,
+        cohort: Cohort,
+        kept: Indices,
+        codebook: Codebook,
+        segments: Indices,
+        idle: Collection[str],
+        seed: int,
+        earlier: Regression | None = None,
+    ) -> Self:
+        """The counts of an `earlier` fit are added to every sample."""
+        states, classes = StateIndex(codebook.findings), len(codebook.target.states)
+        folds, even = cohort.fold_numbers(FOLDS, seed), np.ones(len(states))
+        strata, by_fold = folds * classes + cohort.labels, np.zeros((len(states), FOLDS * classes))
+        step = _MOST_VALUES // (len(codebook.findings) + 1)
+        for rows in (slice(start, start + step) for start in range(0, len(cohort), step)):
+            _count(
+                states.first, states.spans(cohort.values[rows], None, even), strata[rows], by_fold
+            )
+        by_fold = by_fold.reshape(-1, FOLDS, classes).swapaxes(0, 1) / cohort.rows_per_patient
+        counts = by_fold.sum(axis=0) + (earlier.counts if earlier else 0)
+        samples = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
+        class_rows = np.bincount(cohort.labels, minlength=classes) + 0.0
+        active = ~np.isin(list(codebook.position), list(idle))
+        return cls(
+            codebook,
+            states,
+            segments,
+            active,
+            states.spans(cohort.values[kept], None, even),
+            cohort.labels[kept],
+            cohort.groups[kept],
+            folds[kept],
+            counts,
+            class_rows + (earlier.class_rows if earlier else 0),
+            cohort.rows_per_patient,
+            fit_tables(codebook.findings, states, segments, samples, active),
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def base_rate(self) -> Floats:
+        return class_shares(self.class_rows)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each state's probability."""
+        return self.tables.likelihoods[0] @ self.base_rate
+
+    @cached_property
+    def ratios(self) -> Floats:
+        return self.tables.ratios(self.base_rate)
+
+    @cached_property
+    def strongest(self) -> Indices:
+        """The active findings, by how far each moves the log scores. Ties go by name."""
+        ratios = self.ratios[0]
+        squares = (ratios - (ratios @ self.base_rate)[:, None]) ** 2 @ self.base_rate
+        strengths = self.states.by_finding(self.shares * squares)
+        ranked = np.lexsort((list(self.codebook.position), -strengths.round(12)))
+        return ranked[self.active[ranked]]
+
+    @cached_property
+    def known(self) -> Floats:
+        """Rows by findings, 1 or 0."""
+        return (self.spans[:, :, 1] > 0).astype(float)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each state's place on its finding's scale, standardised: the normal score of its rank.
+
+        States with no order are placed by what they say about the classes, and a blank is central.
+        """
+        states, scaled = self.states, self.shares * (self.segments >= 0)
+        ranks = scaled.cumsum() - scaled / 2
+        ranks -= (ranks - scaled / 2)[states.first][states.columns]
+        places = ndtri((ranks / states.by_finding(scaled)[states.columns]).clip(1e-9, 1 - 1e-9))
+        places *= self.segments >= 0
+        last = self.segments[states.first + states.sizes - 1]
+        for column in np.flatnonzero((last == states.sizes - 1) & (last > 1)).tolist():
+            own = states.of(column)
+            ratios = self.ratios[0, own] - self.shares[own] @ self.ratios[0, own]
+            weighted = ratios * np.sqrt(np.outer(self.shares[own], self.base_rate))
+            places[own] = ratios @ np.linalg.svd(weighted, full_matrices=False)[2][0]
+        places -= states.by_finding(self.shares * places)[states.columns]
+        spreads = np.sqrt(states.by_finding(self.shares * places**2))
+        standardised: Floats = places / np.maximum(spreads, 1e-6)[states.columns]
+        return standardised
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Rows by findings: the score of each value, or 0 where it is unknown."""
+        return self.states.sums(self.scores[:, None], self.spans)[:, :, 0]
+
+    @cached_property
+    def expected(self) -> Floats | None:
+        """Rows by findings: the score that a factor analysis expects of an unknown value, else 0.
+
+        Without it, a finding's coefficient would grow to stand in for the gaps of its neighbours.
+        """
+        if self.known.all():
+            return None
+        rows = slice(None, None, len(self) // _FACTOR_ROWS + 1)
+        seen = np.maximum(self.known[rows].mean(axis=0), 0.1)
+        directions, variances = principal_axes(self.positions[rows] / seen, 1 / seen - 1, _FACTORS)
+        loadings = directions * np.sqrt(np.maximum(variances - 0.5, 0))
+        pulls = loadings / np.maximum(1 - (loadings**2).sum(axis=1), 0.1)[:, None]
+        count = loadings.shape[1]
+        precisions = self.known @ (pulls[:, :, None] * loadings[:, None]).reshape(len(pulls), -1)
+        precisions = precisions.reshape(-1, count, count) + np.eye(count)
+        factors = np.linalg.solve(precisions, (self.positions @ pulls)[:, :, None])[:, :, 0]
+        expected: Floats = factors @ loadings.T * (1 - self.known)
+        return expected
+
+    @cached_property
+    def held_out_ratios(self) -> Floats:
+        """Rows by findings by classes, each row from the tables that did not see its fold."""
+        ratios = np.empty((*self.spans.shape[:2], len(self.base_rate)))
+        for fold in range(FOLDS):
+            rows = self.folds == fold
+            ratios[rows] = self.states.sums(self.ratios[1 + fold], self.spans[rows])
+        return ratios
+
+    def design(self, terms: Terms) -> Design:
+        """An unknown value counts by each function's trend, at the score that is expected of it."""
+        ratios, functions = self.held_out_ratios, self.values_of(terms.basis, terms.owners)
+        if self.expected is not None:
+            levers = self.shares * self.scores
+            trends = self.states.by_finding(levers[:, None] * self.ratios[0])
+            ratios = ratios + self.expected[:, :, None] * trends
+            trends = (levers[terms.places(self.states)] * terms.basis).sum(axis=1)
+            functions += self.expected[:, terms.owners] * trends
+        return terms.design(ratios, functions)
+
+    def values_of(self, basis: Floats, owners: Indices) -> Floats:
+        """Rows by functions, with 0 where a function's finding is unknown."""
+        first = np.arange(len(basis)) * basis.shape[1]
+        return weighted_sums(basis.reshape(-1, 1), first, owners, self.spans)[:, :, 0]
+
+
+def class_shares(rows: Floats) -> Floats:
+    """A class that is absent, as it may be from a fold, gets half a row."""
+    return normalised(np.maximum(rows, 0.5))
+
+
+def padded(functions: Sequence[Floats]) -> Floats:
+    basis = np.zeros((len(functions), max(map(len, functions), default=1)))
+    for row, function in zip(basis, functions, strict=True):
+        row[: len(function)] = function
+    return basis
+
+
+def principal_axes(scores: Floats, excess: Floats | float, most: int) -> tuple[Floats, Floats]:
+    """The leading eigenvectors and eigenvalues of the scores' second moments, less an `excess` on
+    their diagonal. Subspace iteration never forms that matrix, so wide tables stay cheap."""
+    width = scores.shape[1]
+
+    def moments(axes: Floats) -> Floats:
+        return scores.T @ (scores @ axes) / len(scores) - (axes.T * excess).T
+
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(width, min(3 * most, width))))[0]
+    for _ in range(4 if width > 3 * most else 0):
+        axes = np.linalg.qr(moments(axes))[0]
+    variances, turns = np.linalg.eigh(axes.T @ moments(axes))
+    return (axes @ turns)[:, -most:], np.maximum(variances[-most:], 0)
+
+
+@kernel
+def _count(first: Indices, spans: Floats, strata: Indices, counts: Floats) -> None:
+    """Adds each row to its stratum's column of `counts`, shared between its one or two states."""
+    for row in range(len(spans)):
+        for column in range(len(first)):
+            start = spans[row, column, 0]
+            if start >= 0:
+                state, upper = unsigned(first[column] + int(start)), start - int(start)
+                counts[state, strata[row]] += 1 - upper
+                if upper:
+                    counts[state + unsigned(1), strata[row]] += upper

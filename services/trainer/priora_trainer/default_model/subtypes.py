@@ -1,0 +1,240 @@
+"""Fits how findings go together: latent subtypes, around a risk score that stays as it is."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from priora.arrays import Floats, Indices
+from priora.engine.mixture import Mixture
+from priora.kernels import kernel, unsigned
+from priora.model.states import StateIndex
+from priora_trainer.default_model.potentials import Arc, Conditionals, Risk, conditionals
+from priora_trainer.default_model.sample import principal_axes
+from priora_trainer.default_model.tables import smoothing_kernels
+
+SUBTYPES = 16
+_RANK = 6
+
+_BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 40, 200
+_RATE, _MOMENTUM, _MEMORY = 0.1, 0.8, 0.98
+"""Adam's step size, which falls to zero over the second half, and its two decay rates."""
+
+_RIDGE = 10.0
+"""The prior precision of a loading, against the log likelihood of all patients."""
+
+_TABLE_WEIGHT = 4.0
+"""What a finding's own table counts for in the objective, beside the likelihood of whole rows."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the subtypes are fitted to.
+
+    `margins` is P(state, class). `scores` place the states on their scales, and `free` marks those
+    that have no order. Rows are drawn with the probabilities `weights`.
+    """
+
+    states: StateIndex
+    segments: Indices
+    scores: Floats
+    margins: Floats
+    spans: Floats
+    labels: Indices
+    weights: Floats
+    patients: float
+
+
+class Subtypes(NamedTuple):
+    tables: Conditionals
+    joint: Floats  # P(class, subtype)
+
+
+def fit_subtypes(evidence: Evidence, risk: Risk, count: int, seed: int) -> Subtypes:
+    """A state's log weight in a subtype is its offset plus its loadings times the subtype's point.
+
+    Adam raises the log likelihood of the rows, plus that of each finding with the class.
+    """
+    states, random = evidence.states, np.random.default_rng(seed)
+    columns, scores, patients = states.columns, evidence.scores[:, None], evidence.patients
+    base_rate = evidence.margins[states.of(0)].sum(axis=0)
+    steps = int(np.clip(patients / 100, _FEWEST_STEPS, _MOST_STEPS))
+    batches = _draws(evidence.weights, steps * _BATCH, random).reshape(steps, _BATCH)
+    slopes, points, sizes = _start(evidence, batches.ravel()[:2000], count, random)
+    offsets, shares = np.log(evidence.margins.sum(axis=1)), np.log(sizes + 2)
+    bends = np.zeros((len(states), points.shape[1]))
+    give = np.where(_is_unordered(states, evidence.segments), 1.0, 0.5)[columns, None]
+    pair_rows = {arc: _pair_counts(evidence, arc, batches.ravel()) for arc in risk.pairs}
+
+    def current() -> tuple[Floats, Conditionals, Floats]:
+        loadings = scores * slopes[columns] + give * bends
+        tables = conditionals(states, risk, (offsets[:, None] + loadings @ points.T).clip(-25, 25))
+        return loadings, tables, tables.classes * softmax(shares)
+
+    def match_frequencies() -> Risk:
+        """A step of iterative proportional fitting, on what does not bear on the class."""
+        _, tables, joint = current()
+        change = np.log(evidence.margins.sum(axis=1) / np.tensordot(tables.marginals, joint))
+        pairs = dict(risk.pairs)
+        for arc, rows in pair_rows.items():
+            model = np.einsum(
+                "pkh,pskh->ps", tables.marginals[states.of(arc[0])] * joint, tables.arcs[arc]
+            )
+            model *= np.exp(change[states.of(arc[0]), None] + change[states.of(arc[1])])
+            pairs[arc] = pairs[arc] + _dependence(evidence, arc, rows, model)[:, :, None]
+        offsets[:] += change
+        return replace(risk, pairs=pairs)
+
+    for _ in range(4):
+        risk = match_frequencies()
+    adam = _Adam([offsets, slopes, bends, points, shares])
+    for step, rows in enumerate(batches):
+        if risk.pairs and step % 8 == 7:
+            risk = match_frequencies()
+        loadings, tables, joint = current()
+        of_shape, of_shares = _gradients(evidence, rows, tables, joint)
+        of_loadings, ridge = of_shape @ points, _RIDGE / patients
+        gradients = [
+            of_shape.sum(axis=1),
+            states.by_finding(scores * of_loadings) - ridge * slopes,
+            give * of_loadings - ridge * bends,
+            of_shape.T @ loadings - ridge / 8 * points,
+            of_shares + 2 / patients * (1 - count * softmax(shares)),
+        ]
+        adam.step(gradients, _RATE * min(1, 2 * (1 - step / steps)))
+    _, tables, joint = current()
+    return Subtypes(tables, _with_base_rate(joint, base_rate))
+
+
+def _with_base_rate(joint: Floats, base_rate: Floats) -> Floats:
+    """It moves the intercepts, by little if the subtypes fit."""
+    exact: Floats = joint * (base_rate / joint.sum(axis=1))[:, None]
+    return exact
+
+
+def _gradients(
+    evidence: Evidence, rows: Indices, tables: Conditionals, joint: Floats
+) -> tuple[Floats, Floats]:
+    """Of the objective: in each state's log weight by subtype, and in the subtypes' log shares.
+
+    Both are counts that the rows imply less those that the model expects. A finding's table counts
+    as rows in which only that finding is known.
+    """
+    states, spans, labels = evidence.states, evidence.spans[rows], evidence.labels[rows]
+    arcs = {child: (parent, table) for (parent, child), table in tables.arcs.items()}
+    posteriors = Mixture(joint, states.sizes, tables.marginals, arcs).joint(spans)
+    members = posteriors[np.arange(len(rows)), labels] + 1e-300
+    members /= members.sum(axis=1, keepdims=True) * len(rows)
+    counts, seen = (
+        np.zeros((len(states), joint.shape[1])),
+        np.zeros((len(states.sizes), *joint.shape)),
+    )
+    _tally(states.first, spans, labels, members, counts, seen)
+    patients = np.zeros_like(joint)
+    np.add.at(patients, labels, members)
+
+    alone = tables.marginals * joint
+    alone *= (_TABLE_WEIGHT * evidence.margins / alone.sum(axis=2))[:, :, None]
+    by_finding = states.by_finding(alone)
+    patients += by_finding.sum(axis=0)
+    shares, in_subtype = joint.sum(axis=0), patients.sum(axis=0)
+    expected = seen + by_finding - (patients - tables.classes * in_subtype)
+    counts += alone.sum(axis=1)
+    counts -= np.einsum("skh,skh->sh", expected.repeat(states.sizes, axis=0), tables.marginals)
+    return counts, in_subtype - shares * in_subtype.sum()
+
+
+@kernel
+def _tally(
+    first: Indices, spans: Floats, labels: Indices, members: Floats, counts: Floats, seen: Floats
+) -> None:
+    """Adds each row's share in each subtype to the `counts` of its states, and to `seen`, which is
+    findings by classes by subtypes, for each finding that it knows."""
+    for row in range(len(spans)):
+        for column in range(len(first)):
+            start = spans[row, column, 0]
+            if start >= 0:
+                upper, label = start - int(start), unsigned(labels[row])
+                low, high = (
+                    unsigned(first[column] + int(start)),
+                    unsigned(first[column] + np.ceil(start)),
+                )
+                for subtype in range(members.shape[1]):
+                    counts[low, subtype] += (1 - upper) * members[row, subtype]
+                for subtype in range(members.shape[1]):
+                    counts[high, subtype] += upper * members[row, subtype]
+                for subtype in range(members.shape[1]):
+                    seen[column, label, subtype] += members[row, subtype]
+
+
+def _draws(weights: Floats, count: int, random: np.random.Generator) -> Indices:
+    """Systematic sampling, shuffled: each row comes as often as its weight says, to within one."""
+    places = (np.arange(count) + random.random()) / count * weights.sum()
+    return random.permutation(weights.cumsum().searchsorted(places).clip(max=len(weights) - 1))
+
+
+def _start(
+    evidence: Evidence, rows: Indices, count: int, random: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    """Each finding's slopes, each subtype's point and its rows, by k-means on principal components."""
+    positions = evidence.states.sums(evidence.scores[:, None], evidence.spans[np.unique(rows)])[
+        :, :, 0
+    ]
+    axes, variances = principal_axes(positions, 0.0, _RANK)
+    components = positions @ axes
+    centres = components[random.choice(len(components), count, replace=len(components) < count)]
+    for _ in range(10):
+        nearest = (components @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+        members = np.eye(count)[nearest]
+        sizes = members.sum(axis=0)
+        centres = (members.T @ components + 1e-3 * centres) / (sizes[:, None] + 1e-3)
+    spreads = np.sqrt(sizes @ centres**2 / sizes.sum()) + 1e-6
+    loadings = axes * spreads * np.sqrt(np.clip(1 - 0.5 / (variances + 1e-9), 0.02, 1))
+    uniqueness = np.maximum(1 - (loadings**2).sum(axis=1), 0.2)
+    return loadings / uniqueness[:, None], centres / spreads, sizes
+
+
+def _is_unordered(states: StateIndex, segments: Indices) -> Indices:
+    return segments[states.first + states.sizes - 1] == states.sizes - 1
+
+
+def _pair_counts(evidence: Evidence, arc: Arc, rows: Indices) -> Floats:
+    """The share of the rows that know both in each pair of states."""
+    one, other = (
+        np.maximum(1 - np.abs(evidence.spans[rows, c, :1] - np.arange(evidence.states.sizes[c])), 0)
+        for c in arc
+    )
+    counts: Floats = one.T @ other
+    return counts / max(counts.sum(), 1)
+
+
+def _dependence(evidence: Evidence, arc: Arc, observed: Floats, model: Floats) -> Floats:
+    """The log of how much commoner each pair of states is than the model has it, smoothed."""
+    down, across = (
+        smoothing_kernels(evidence.segments[evidence.states.of(c)], knotted=False)[:2][-1]
+        for c in arc
+    )
+    seen, expected = (
+        down @ table @ across + 2 / evidence.patients for table in (observed, model / model.sum())
+    )
+    return np.log(seen / expected)
+
+
+class _Adam:
+    """Kingma and Ba's method, which here climbs. It changes the parameters in place."""
+
+    def __init__(self, parameters: list[Floats]) -> None:
+        self._parameters, self._steps = parameters, 0
+        self._ends = np.cumsum([parameter.size for parameter in parameters])
+        self._mean, self._square = np.zeros((2, self._ends[-1]))
+
+    def step(self, gradients: list[Floats], rate: float) -> None:
+        gradient = np.concatenate([each.ravel() for each in gradients])
+        self._steps += 1
+        self._mean += (1 - _MOMENTUM) * (gradient - self._mean)
+        self._square += (1 - _MEMORY) * (gradient**2 - self._square)
+        spread = np.sqrt(self._square / (1 - _MEMORY**self._steps)) + 1e-6
+        change = rate / (1 - _MOMENTUM**self._steps) * self._mean / spread
+        for parameter, end in zip(self._parameters, self._ends.tolist(), strict=True):
+            parameter += change[end - parameter.size : end].reshape(parameter.shape)

@@ -1,0 +1,233 @@
+"""Exact inference where the findings form a forest once a few common causes are known.
+
+This is cutset conditioning. A *component* is one joint state of the causes. Messages pass from the
+leaves to the roots for all components at once, with no plan to make for each row. Each row has
+its own soft evidence, as a span for each finding: state s occupies s to s + 1, and its likelihood
+is the length of it that the span covers. A span that ends below zero means unknown.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from priora.arrays import Floats, Indices
+from priora.kernels import inline, kernel, signed, unsigned
+
+LEAST_ENTRY = 1e-12
+MOST_ARCS = 12
+"""Within these two, no tree's message can underflow, even after seven other findings."""
+
+_CHECK_EVERY, _SMALL = 8, 1e-40
+"""A product of this many findings that has an entry this small moves into logarithms."""
+
+_FLOOR = -700.0
+"""Keeps a thousand findings from rounding a probability to an impossibility."""
+
+_NODE = np.dtype(
+    [(name, np.int64) for name in ("states", "parent", "table", "message", "start", "end")]
+)
+
+
+class Mixture:
+    """`prior` is classes by subtypes, and so are the last two axes of every table.
+
+    `roots` has the states of all findings end to end, of which each has `sizes[j]`. A finding in
+    `arcs` has a parent among the findings, and there its own table, by the parent's states first.
+    """
+
+    def __init__(
+        self, prior: Floats, sizes: Indices, roots: Floats, arcs: Mapping[int, tuple[int, Floats]]
+    ) -> None:
+        count, self._shape, self._prior = len(sizes), prior.shape, prior.flatten()
+        # The last node stands above every root. It has one state, and gathers their messages.
+        nodes = self._nodes = np.zeros(count + 1, _NODE)
+        nodes["states"], nodes["parent"], nodes["table"][1:] = [*sizes, 1], count, np.cumsum(sizes)
+        rows, inner = [roots.reshape(-1, prior.size)], np.arange(count + 1) == count
+        for child, (parent, table) in arcs.items():
+            nodes["parent"][child], nodes["table"][child] = parent, sum(map(len, rows))
+            rows.append(table.reshape(-1, prior.size))
+            inner[parent] = True
+        self._entries = np.concatenate(rows) if arcs else np.ascontiguousarray(rows[0])
+        nodes["message"] = np.cumsum(inner * nodes["states"]) - inner * nodes["states"]
+        self._order, nodes["start"][:-1], nodes["end"][:-1] = _leaves_first(nodes["parent"][:-1])
+
+    def joint(self, spans: Floats) -> Floats:
+        """The posterior, rows by classes by subtypes."""
+        return self._solve(spans, len(self._prior))[0].reshape(-1, *self._shape)
+
+    def posteriors(self, spans: Floats) -> Floats:
+        """Rows by classes."""
+        return self._solve(spans, self._shape[0])[0]
+
+    def log_probabilities(self, spans: Floats) -> Floats:
+        return self._solve(spans, 1)[1]
+
+    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
+        """For one row, and then after each move, which hides a finding or shows it again."""
+        answers = np.empty((len(moves) + 1, self._shape[0]))
+        _along(self._nodes, self._order, self._entries, self._prior, spans, moves, answers)
+        return answers
+
+    def _solve(self, spans: Floats, groups: int) -> tuple[Floats, Floats]:
+        if spans.shape[1:] != (len(self._order), 2):
+            raise ValueError("The spans must be those of these findings.")
+        answers, logs = np.empty((len(spans), groups)), np.empty(len(spans))
+        spans = np.ascontiguousarray(spans)
+        _solve(self._nodes, self._order, self._entries, self._prior, spans, answers, logs)
+        return answers, logs
+
+
+def _leaves_first(above: Indices) -> tuple[Indices, Indices, Indices]:
+    """The findings, tree by tree with each root last, and where each one's tree starts and ends."""
+    roots, depths = np.arange(len(above)), np.zeros(len(above), np.intp)
+    while (climbing := above[roots] < len(above)).any():
+        roots, depths = np.where(climbing, above[roots], roots), depths + climbing
+    order = np.lexsort((-depths, roots))
+    return order, roots[order].searchsorted(roots), roots[order].searchsorted(roots, side="right")
+
+
+@kernel
+def _solve(
+    nodes: NDArray[np.void],
+    order: Indices,
+    entries: Floats,
+    prior: Floats,
+    spans: Floats,
+    answers: Floats,
+    log_probabilities: Floats,
+) -> None:
+    """Each row's posterior, summed into as many equal runs of components as `answers` has."""
+    top, components = len(order), len(prior)
+    messages, reached = np.empty((nodes[top].message + 2, components)), np.zeros(top + 1, np.bool_)
+    product, logs = messages[nodes[top].message], np.empty(components)
+    for row in range(len(spans)):
+        product[:], reached[top], unchecked, in_logs = prior, True, 0, False
+        for node in order:
+            unchecked += _send(nodes, node, entries, spans[row], messages, reached)
+            if unchecked >= _CHECK_EVERY and nodes[node].parent == top:
+                unchecked = 0
+                if _any_small(product):
+                    for c in range(components):
+                        logs[c], product[c] = (logs[c] if in_logs else 0) + np.log(product[c]), 1
+                    in_logs = True
+        shift = 0.0
+        if in_logs:
+            for c in range(components):
+                logs[c] += np.log(product[c])
+            shift = _leave_logs(logs, product)
+        log_probabilities[row] = shift + np.log(_summarise(product, answers[row]))
+
+
+@kernel
+def _along(
+    nodes: NDArray[np.void],
+    order: Indices,
+    entries: Floats,
+    prior: Floats,
+    spans: Floats,
+    moves: Indices,
+    answers: Floats,
+) -> None:
+    """A move changes one tree's message. `logs` has each tree's, at its start in `order`."""
+    top, components = len(order), len(prior)
+    messages, reached = np.empty((nodes[top].message + 2, components)), np.zeros(top + 1, np.bool_)
+    product, total, shown = messages[nodes[top].message], np.log(prior), np.full_like(spans, -1)
+    logs = np.zeros((top, components))
+    for step in range(-top, len(moves)):  # the first steps show each finding
+        node = moves[step] if step >= 0 else top + step
+        start, end = nodes[node].start, nodes[node].end
+        showing, alone = shown[node, 1] < 0, end - start == 1
+        shown[node, 0], shown[node, 1] = (spans[node, 0], spans[node, 1]) if showing else (-1, -1)
+        if step < 0 or not alone:
+            product[:], reached[top] = 1.0, True
+            for member in range(start, end):
+                _send(nodes, order[member], entries, shown, messages, reached)
+            for c in range(components):
+                total[c] -= logs[start, c]
+                logs[start, c] = np.log(product[c])
+        sign = -1.0 if alone and not showing else 1.0
+        for c in range(components):
+            total[c] += sign * logs[start, c]
+        if step >= 0:
+            _leave_logs(total, product)
+            _summarise(product, answers[step + 1])
+    _solve(nodes, order, entries, prior, spans[None], answers[:1], np.empty(1))
+
+
+@inline
+def _send(
+    nodes: NDArray[np.void],
+    node: int,
+    entries: Floats,
+    spans: Floats,
+    messages: Floats,
+    reached: NDArray[np.bool_],
+) -> int:
+    """Multiply a finding's message into its parent's, unless it has none to send.
+
+    `messages` has a row for each state of each node with children, which holds only while that
+    node is `reached`, and a last row to work in.
+    """
+    own, start, stop = nodes[node], spans[node, 0], spans[node, 1]
+    if stop < 0:
+        if not reached[node]:
+            return 0
+        start, stop = 0.0, own.states
+    parent, first, end = own.parent, signed(0), nodes[own.parent].states
+    if parent < len(spans) and spans[parent, 1] > 0:
+        first, end = int(spans[parent, 0]), math.ceil(spans[parent, 1])
+    work, components = unsigned(len(messages) - 1), messages.shape[1]
+    for given in range(first, end):
+        for c in range(components):
+            messages[work, c] = 0.0
+        for state in range(int(start), math.ceil(stop)):
+            weight = min(stop, state + 1) - max(start, state)
+            row, below = unsigned(own.table + given * own.states + state), own.message + state
+            if reached[node]:
+                for c in range(components):
+                    messages[work, c] += weight * entries[row, c] * messages[unsigned(below), c]
+            else:
+                for c in range(components):
+                    messages[work, c] += weight * entries[row, c]
+        target = unsigned(nodes[parent].message + given)
+        for c in range(0 if reached[parent] else components):
+            messages[target, c] = 1.0
+        for c in range(components):
+            messages[target, c] *= messages[work, c]
+    reached[node], reached[parent] = False, True
+    return 1
+
+
+@inline
+def _any_small(product: Floats) -> bool:
+    small = 0
+    for c in range(len(product)):
+        small += product[c] < _SMALL
+    return small > 0
+
+
+@inline
+def _leave_logs(logs: Floats, product: Floats) -> float:
+    """Numbers relative to the largest, whose logarithm is returned."""
+    peak = -np.inf
+    for c in range(len(logs)):
+        peak = max(peak, logs[c])
+    for c in range(len(logs)):
+        product[c] = np.exp(max(logs[c] - peak, _FLOOR))
+    return peak
+
+
+@inline
+def _summarise(product: Floats, answer: Floats) -> float:
+    """Sum equal runs of `product` into probabilities, and return its total."""
+    run, total = len(product) // len(answer), 0.0
+    for group in range(len(answer)):
+        part = 0.0
+        for c in range(run):
+            part += product[unsigned(group * run + c)]
+        answer[group], total = part, total + part
+    for group in range(len(answer)):
+        answer[group] /= total
+    return total

@@ -1,0 +1,250 @@
+"""What every kind of model answers, and how a plain network does."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from priora.arrays import Floats, Indices, normalised
+from priora.codebook import Category, Codebook
+from priora.errors import InvalidInput, TooLarge, suggestion
+from priora.model.states import UNKNOWN, StateIndex
+from priora.network import Network
+
+Codes = NDArray[np.int32]
+
+CONFLICT_LIMIT = math.log(20)
+"""By Markov's inequality, at most one in 20 of a network's own patients can be past this."""
+
+_MOST_SPANS = 1 << 19
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What a study says about acting on a diagnosis.
+
+    `threshold` and `undecided` are probabilities of the `positive` class. `sensitivity` is set if
+    the threshold was chosen to reach it. `costs` are those of measuring each finding.
+    """
+
+    positive: str | None = None
+    threshold: float | None = None
+    sensitivity: float | None = None
+    undecided: tuple[float, float] | None = None
+    costs: Mapping[str, float] = field(default_factory=dict)
+
+
+class Patient:
+    """One record before a model, at the cohort's class mix. `spans` is findings by 2."""
+
+    def __init__(self, model: "Model", spans: Floats, posterior: Floats) -> None:
+        self.model, self.spans, self.posterior = model, spans, posterior
+        self._likelihoods: Floats | None = None
+
+    @property
+    def likelihoods(self) -> Floats:
+        """P(state | class, findings), states by classes. Several extras need it."""
+        if self._likelihoods is None:
+            self._likelihoods = self.model.likelihoods_given(self.spans)
+        return self._likelihoods
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A codebook, and a Bayesian network over its variables and perhaps some latent ones.
+
+    The diagnosis is the network's posterior of the target. Findings in more conflict than
+    `conflict_limit` get a warning.
+
+    A kind of model is a subclass with its own `kind`, listed in `storage`. It may override the five
+    methods under "The protocol", to be quicker or to give intervals.
+    """
+
+    kind: ClassVar[str] = "network"
+    is_its_network: ClassVar[bool] = True
+    """False only for versions of format 1 that were calibrated after their network."""
+
+    codebook: Codebook
+    network: Network
+    decision: Decision = field(default_factory=Decision, kw_only=True)
+    conflict_limit: float = field(default=CONFLICT_LIMIT, kw_only=True)
+
+    @staticmethod
+    def of_network(network: Network, target: str) -> "Model":
+        """An imported network as a model, in which every other variable is a finding."""
+        if target not in network.states:
+            raise InvalidInput(
+                f"The network has no variable {target!r}.{suggestion(target, network.states)}",
+                fields=["target"],
+            )
+        variables = {name: Category(name, states) for name, states in network.states.items()}
+        return Model(Codebook(variables.pop(target), tuple(variables.values())), network)
+
+    def probabilities(self, values: Floats) -> Floats:
+        """The diagnosis, rows by classes, for the codebook's values, rows by findings.
+
+        A row whose findings contradict each other is NaN.
+        """
+        step = _MOST_SPANS // (values.shape[1] + 1) + 1
+        blocks = (values[start : start + step] for start in range(0, max(len(values), 1), step))
+        return np.concatenate([self.posteriors(self.spans(block)) for block in blocks])
+
+    def spans(self, values: Floats, highs: Floats | None = None) -> Floats:
+        """Values as evidence. Where `highs` is not NaN, it and the value are a bound's ends."""
+        return self.states.spans(values, highs, self._shares)
+
+    def weights_of(self, name: str, extents: Floats) -> Floats:
+        """A likelihood over a finding's states, if any one of some values or bounds holds.
+
+        `extents` has the least and the greatest value of each.
+        """
+        column = self.codebook.position[name]
+        own = StateIndex(self.codebook.findings[column : column + 1])
+        spans = own.spans(extents[:, :1], extents[:, 1:], self._shares[self.states.of(column)])
+        return np.minimum(sum(map(own.weights, spans), np.zeros(len(own))), 1)
+
+    # The protocol
+
+    def posteriors(self, spans: Floats) -> Floats:
+        """Rows by classes."""
+        target = self.codebook.target
+        answers = np.empty((len(spans), len(target.states)))
+        for rows, codes, likelihoods in self.evidence(spans):
+            answers[rows] = self.network.posteriors_of_codes(target.name, codes, likelihoods)
+        return answers
+
+    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
+        """For one record, and then after each move, which hides a finding or shows it again."""
+        hidden, step = np.zeros((1, len(spans)), bool), _MOST_SPANS // (len(spans) + 1) + 1
+        answers = [self.posteriors(spans[None])]
+        for start in range(0, len(moves), step):
+            moved = moves[start : start + step, None] == np.arange(len(spans))
+            hidden = np.logical_xor.accumulate(moved) ^ hidden[-1]
+            answers.append(self.posteriors(np.where(hidden[:, :, None], UNKNOWN, spans)))
+        return np.concatenate(answers)
+
+    def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
+        """The diagnosis once each of these states, of unknown findings, has been seen."""
+        return normalised(patient.likelihoods[states] * patient.posterior)
+
+    def log_probabilities(self, spans: Floats) -> Floats:
+        """Of each row's findings."""
+        logs = np.empty(len(spans))
+        for rows, codes, likelihoods in self.evidence(spans):
+            logs[rows] = self.network.log_probabilities_of_codes(codes, likelihoods)
+        return logs
+
+    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats | None:
+        """Classes by the ends of a 90% interval, if the model knows the patients behind it."""
+        return None
+
+    # What follows from the network
+
+    @cached_property
+    def states(self) -> StateIndex:
+        return StateIndex(self.codebook.findings)
+
+    @cached_property
+    def no_findings(self) -> Floats:
+        return np.full((len(self.codebook.findings), 2), UNKNOWN)
+
+    @cached_property
+    def base_rate(self) -> Floats:
+        """The probability of each class when nothing is known."""
+        target = self.codebook.target.name
+        if not self.network.parents[target]:
+            return self.network.tables[target].copy()
+        return self.network.posteriors_of_codes(target, self._places.no_codes)[0]
+
+    @cached_property
+    def base_rate_by_class(self) -> dict[str, float]:
+        return dict(zip(self.codebook.target.states, self.base_rate.tolist(), strict=True))
+
+    def at_prevalence(self, probabilities: Floats, prevalence: Floats | None) -> Floats:
+        """Bayes' rule with another prior, assuming that each class looks the same at every site."""
+        if prevalence is None:
+            return probabilities
+        shift = prevalence / np.where(self.base_rate > 0, self.base_rate, 1)
+        with np.errstate(invalid="ignore"):
+            return normalised(probabilities * shift)
+
+    @cached_property
+    def likelihoods(self) -> Floats:
+        """P(state | class), states by classes."""
+        return self.likelihoods_given(self.no_findings)
+
+    @cached_property
+    def likelihoods_and_shares(self) -> Floats | None:
+        """`likelihoods`, kept above zero, and a last column for all classes together. It is None if
+        they are past the memory budget."""
+        try:
+            floored = np.maximum(self.likelihoods, 1e-12)
+        except TooLarge:
+            return None
+        return np.column_stack([floored, floored @ self.base_rate])
+
+    def likelihoods_given(self, spans: Floats) -> Floats:
+        """P(state | class, one record's findings), or 0 in a class that they rule out."""
+        codes, likelihoods = self.evidence_by_class(spans)
+        marginals = self.network.marginals_of_codes(codes, self._places.names, likelihoods)
+        return np.fmax(marginals.T, 0)
+
+    def evidence_by_class(self, spans: Floats) -> tuple[Codes, Floats | None]:
+        """One record as evidence for the network, with each class in turn."""
+        [(_, codes, likelihoods)] = self.evidence(spans[None])
+        classes = len(self.codebook.target.states)
+        codes = codes.repeat(classes, axis=0)
+        codes[:, self._places.target] = np.arange(classes)
+        return codes, likelihoods
+
+    def evidence(self, spans: Floats) -> Iterator[tuple[Indices | slice, Codes, Floats | None]]:
+        """Rows that share their soft evidence, as the network's codes and likelihoods."""
+        places, starts = self._places, spans[:, :, 0].astype(np.int32)
+        soft = (spans[:, :, 1] > 0) & (spans[:, :, 1] != starts + 1)
+        codes = places.no_codes.repeat(len(spans), axis=0)
+        starts[soft] = -1
+        codes[:, places.findings] = starts
+        if not soft.any():
+            yield slice(None), codes, None
+            return
+        shared, alike = np.where(soft[:, :, None], spans, UNKNOWN), dict[bytes, list[int]]()
+        for row, own in enumerate(shared):
+            alike.setdefault(own.tobytes(), []).append(row)
+        for rows in alike.values():
+            likelihoods = np.ones(places.all_states)
+            likelihoods[places.states] = self.states.weights(shared[rows[0]])
+            yield np.array(rows), codes[rows], likelihoods
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """Only knots need them, and a large network may not be able to afford them."""
+        return self.likelihoods @ self.base_rate if self.states.has_knots else np.empty(0)
+
+    @cached_property
+    def _places(self) -> "_Places":
+        order = {name: index for index, name in enumerate(self.network.states)}
+        findings = np.array([order[name] for name in self.codebook.position], np.intp)
+        first = np.cumsum([0, *map(len, self.network.states.values())])
+        return _Places(
+            tuple(self.codebook.position),
+            np.full((1, len(order)), -1, np.int32),
+            order[self.codebook.target.name],
+            findings,
+            first[findings][self.states.columns] + self.states.codes,
+            first[-1],
+        )
+
+
+class _Places(NamedTuple):
+    """Where the target, the findings and their states are among those of the network."""
+
+    names: tuple[str, ...]
+    no_codes: Codes
+    target: int
+    findings: Indices
+    states: Indices
+    all_states: int

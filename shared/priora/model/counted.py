@@ -1,0 +1,77 @@
+"""A network whose tables were estimated from counts, real or imagined by an expert."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from priora.arrays import Floats
+from priora.model.base import Model, Patient
+from priora.model.delta import interval_ends, log_odds_variances
+from priora.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class CountedModel(Model):
+    """`counts[v]` has the shape of the table of `v`, and holds the rows behind each entry.
+
+    A `power` other than 1 records that the tables were tempered by it, for intervals and updates.
+    """
+
+    kind = "counts"
+
+    counts: Mapping[str, Floats]
+    rows_per_patient: float = 1.0
+    power: float = 1.0
+
+    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
+        """Each row of each table is a Dirichlet distribution, as sharp as its patients allow.
+
+        The slope of a log probability in the log of a table's entry is an expected count. A
+        prevalence that is given is taken as certain.
+        """
+        network, served = self.network, self.at_prevalence(patient.posterior, prevalence)
+        entries = flat(network.tables, network)
+        widths = np.concatenate(
+            [np.full(t.size // t.shape[-1], t.shape[-1]) for t in network.tables.values()]
+        )
+
+        def row_totals(cells: Floats) -> Floats:
+            totals = np.add.reduceat(cells, np.cumsum(widths) - widths, axis=-1)
+            return np.repeat(totals, widths, axis=-1)
+
+        slopes = self.power * self._expected_counts(patient.spans, served)
+        if power_of_prior := (prevalence is None) - self.power:
+            slopes += power_of_prior * self._expected_counts(self.no_findings, served)
+        patients = row_totals(self._pseudo_counts(patient))
+        spreads = np.sqrt(np.where(entries > 0, entries * patients, np.inf))
+        roots = (slopes - row_totals(slopes) * entries) / spreads
+        return interval_ends(served, log_odds_variances(served, roots @ roots.T))
+
+    def _pseudo_counts(self, patient: Patient) -> Floats:
+        """The patients behind each entry, and half a one more (Jeffreys' prior).
+
+        A bound on a finding with no children asks only on which side of it a patient lies, so that
+        finding has the prior of two states.
+        """
+        network, halves = self.network, dict.fromkeys(self.counts, 0.5)
+        for column in np.flatnonzero(patient.spans[:, 1] - patient.spans[:, 0] > 1).tolist():
+            finding = self.codebook.findings[column]
+            if not any(finding.name in parents for parents in network.parents.values()):
+                halves[finding.name] = 1 / len(finding.states)
+        patients = {v: self.counts[v] / self.rows_per_patient + halves[v] for v in halves}
+        return flat(patients, network)
+
+    def _expected_counts(self, spans: Floats, served: Floats) -> Floats:
+        """Classes by the entries of all tables, with zeros for a class that is ruled out."""
+        codes, likelihoods = self.evidence_by_class(spans)
+        counts = np.zeros((len(served), sum(table.size for table in self.counts.values())))
+        for label in np.flatnonzero(served).tolist():
+            expected = self.network.expected_counts(codes[[label]], likelihoods=likelihoods)
+            counts[label] = flat(expected.counts, self.network)
+        return counts
+
+
+def flat(tables: Mapping[str, Floats], network: Network) -> Floats:
+    """Arrays shaped like the network's tables, end to end."""
+    return np.concatenate([tables[name].ravel() for name in network.states])

@@ -1,0 +1,195 @@
+"""Serves the versions of format 1 whose answer was not their network's own.
+
+They give the answers that they were validated with. Nothing trains them any more.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from priora.arrays import Floats, Indices, normalised
+from priora.model.base import Model, Patient
+from priora.model.counted import CountedModel
+from priora.model.delta import REACH, interval_ends, log_odds_variances
+
+
+def format_1_model(document: Mapping[str, Any], counts: Any, *parts: Any, **keys: Any) -> Model:
+    """That format stored no kind, so the keys of its calibration tell."""
+    calibration, repeats = document["calibration"], document["rows_per_patient"]
+    if not calibration:
+        return CountedModel(*parts, counts, repeats, **keys) if counts else Model(*parts, **keys)
+    if "power" in calibration:
+        return Tempered(*parts, counts, repeats, calibration["power"], **keys)
+    return Scorecard(*parts, counts, repeats, calibration, **keys)
+
+
+@dataclass(frozen=True, eq=False)
+class Tempered(CountedModel):
+    """The likelihood of all the findings is raised to `power`, after the network."""
+
+    kind = "tempered, format 1"
+    is_its_network = False
+
+    def posteriors(self, spans: Floats) -> Floats:
+        return self._tempered(super().posteriors(spans))
+
+    def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
+        return self._tempered(patient.likelihoods[states] * super().posteriors(patient.spans[None]))
+
+    def _tempered(self, posteriors: Floats) -> Floats:
+        prior = self.base_rate
+        return normalised(prior * (posteriors / np.where(prior > 0, prior, 1)) ** self.power)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard(Model):
+    """Points for each finding of a naive network, added up.
+
+    A state's lift is log P(state | class) / P(state). Known alone, a finding adds its lift. In a
+    complete record it adds weight * lift + slope * position. In between the two are blended, and
+    unknown positions are predicted from two common factors.
+    """
+
+    kind = "scorecard, format 1"
+    is_its_network = False
+
+    counts: Mapping[str, Floats]
+    rows_per_patient: float
+    weighting: Mapping[str, Any]
+
+    def posteriors(self, spans: Floats) -> Floats:
+        return self._served(self._points(spans).sum(axis=1))
+
+    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
+        points, order = self._points(spans[None])[0], moves.argsort(kind="stable")
+        earlier = np.empty_like(moves)
+        earlier[order] = np.arange(len(moves)) - moves[order].searchsorted(moves[order])
+        changes = np.where(earlier % 2, 1, -1)[:, None] * points[moves]
+        return self._served(np.vstack([points.sum(axis=0), changes]).cumsum(axis=0))
+
+    def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
+        added = self._points_of(self._by_state[states], self.states.columns[states])
+        return self._served(self._points(patient.spans[None]).sum(axis=1) + added)
+
+    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
+        """The model's misfit is added on the scale of probabilities, at the cohort's class mix."""
+        covariance, misfit = self._uncertainty(patient.spans)
+        if prevalence is None:
+            patients = self.counts[self.codebook.target.name] / self.rows_per_patient
+            covariance += np.diag(1 / (patients + 0.5))
+        p, served = patient.posterior, self.at_prevalence(patient.posterior, prevalence)
+        others = 1 - np.eye(len(p))
+        q, rest = others @ p, others @ served
+        sampling = interval_ends(p, log_odds_variances(served, covariance)).T - p
+        fall, rise = np.minimum(np.hypot(sampling, REACH * np.sqrt(misfit * p * q)), [p, q])
+        lowest, highest = served * (1 - fall / p), served * (1 + rise / p)
+        with np.errstate(invalid="ignore"):
+            low = lowest / (lowest + rest * (1 + fall / q))
+            high = highest / (highest + rest * (1 - rise / q))
+        return np.column_stack([np.fmin(low, served), np.fmax(high, served)])
+
+    @cached_property
+    def _terms(self) -> dict[str, Any]:
+        """Each number of the findings' terms as an array, with a row for each finding."""
+        terms = [self.weighting["terms"][name] for name in self.codebook.position]
+        keys = ("weight", "share", "freedom", "blur", "loadings", "uniqueness", "slopes")
+        arrays = {key: np.array([term[key] for term in terms], float) for key in keys}
+        arrays["trends"] = np.array([np.resize(t["trends"], len(self.base_rate)) for t in terms])
+        arrays["positions"] = np.concatenate([term["positions"] for term in terms])
+        beyond = arrays["weight"][:, None] - 1 / self.weighting["redundancy"]
+        stand_in = arrays["slopes"] + beyond * arrays["trends"]
+        arrays["by_factor"] = arrays["loadings"][:, :, None] * stand_in[:, None]
+        return arrays
+
+    @cached_property
+    def _by_state(self) -> Floats:
+        """What adds up over the bins of a bound: P(state | class), and P(state) times position."""
+        levers = self.likelihoods @ self.base_rate * self._terms["positions"]
+        return np.column_stack([self.likelihoods, levers])
+
+    def _points(self, spans: Floats) -> Floats:
+        sums = self.states.sums(self._by_state, spans)
+        return self._points_of(sums, slice(None)) * (spans[:, :, 1:] > 0)
+
+    def _points_of(self, sums: Floats, columns: Indices | slice) -> Floats:
+        """Four runs of classes: the lift, the whole term, and what each factor would add in the
+        finding's place. Then its share, the square of that, and five sums for the factors."""
+        weight, slopes, share, loadings, uniqueness, by_factor = (
+            self._terms[key][columns]
+            for key in ("weight", "slopes", "share", "loadings", "uniqueness", "by_factor")
+        )
+        lifts, position = self._lifts_and_position(sums)
+        pull = loadings / uniqueness[:, None]
+        fixed = [share, share**2, *(pull * loadings).T, pull[:, 0] * loadings[:, 1]]
+        constants = np.column_stack([by_factor[:, 0], by_factor[:, 1], *fixed])
+        constants = np.broadcast_to(constants, (*lifts.shape[:-1], constants.shape[-1]))
+        together = weight[:, None] * lifts + slopes * position
+        return np.concatenate([lifts, together, constants, pull * position], axis=-1)
+
+    def _lifts_and_position(self, sums: Floats) -> tuple[Floats, Floats]:
+        floored = np.maximum(sums[..., :-1], 1e-12)
+        chance = (floored @ self.base_rate)[..., None]
+        return np.log(floored / chance), sums[..., -1:] / chance
+
+    def _context(self, totals: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each record: how much of the other evidence a known finding has beside it, the
+        blend, and Thomson's estimate of the two factors."""
+        known, squares, of_first, of_second, of_both, first, second = totals[:, -7:].T
+        shares, redundancy = self._terms["share"], self.weighting["redundancy"]
+        beside = np.maximum(known - np.abs(squares / (known + 1e-300)), 0)
+        beside /= max(1 - shares @ shares, 1e-9)
+        factors = np.column_stack(
+            [(1 + of_second) * first - of_both * second, (1 + of_first) * second - of_both * first]
+        )
+        factors /= ((1 + of_first) * (1 + of_second) - of_both**2)[:, None]
+        return beside, redundancy * beside / (1 + (redundancy - 1) * beside), factors
+
+    def _served(self, totals: Floats) -> Floats:
+        _, blend, factors = self._context(totals)
+        runs = totals[:, :-7].reshape(len(totals), 4, len(self.base_rate))
+        unknown = self._terms["by_factor"].sum(axis=0) - runs[:, 2:]
+        together = runs[:, 1] + self.weighting["offsets"] + (factors[:, :, None] * unknown).sum(1)
+        scores = np.log(self.base_rate) + runs[:, 0] + blend[:, None] * (together - runs[:, 0])
+        served: Floats = softmax(np.maximum(scores - scores.max(axis=1, keepdims=True), -700), 1)
+        return served
+
+    def _uncertainty(self, spans: Floats) -> tuple[Floats, float]:
+        """The covariance of one record's log scores, and its misfit."""
+        terms, states, known = self._terms, self.states, spans[:, 1:] > 0
+        [beside], [blend], [factors] = self._context(self._points(spans[None]).sum(axis=1))
+        [sums] = states.sums(self._by_state, spans[None])
+        lifts, position = (part * known for part in self._lifts_and_position(sums))
+
+        adjusted = [self.codebook.position[name] for name in self.weighting["adjusted"]]
+        expected = (~known * terms["loadings"] @ factors)[adjusted, None]
+        foreseen = expected * terms["trends"][adjusted]
+        shared = np.vstack([lifts.sum(axis=0) + foreseen.sum(axis=0), lifts[adjusted] + foreseen])
+        own = np.kron(np.eye(len(self.base_rate)), np.append(1, position[adjusted] + expected))
+        design = blend * np.hstack([shared.T, own])
+
+        weight = 1 + blend * (terms["weight"][:, None] - 1)
+        patients = self._patients
+        variances = 1 / (sums[:, :-1] * patients + 0.5) - 1 / (patients + 0.5)
+        variances *= known * terms["freedom"][:, None] * weight**2
+
+        levers = terms["blur"][states.columns, None] * self._by_state[:, -1:]
+        alone, positions = self._lifts_and_position(self._by_state)
+        blurs = weight * states.by_finding(levers * alone)
+        blurs += blend * terms["slopes"] * states.by_finding(levers * positions)
+        blurs *= spans[:, 1:] - spans[:, :1] == 1
+
+        covariance = design @ self._covariance @ design.T + np.diag(variances.sum(axis=0))
+        return covariance + blurs.T @ blurs, self.weighting["misfit"] * min(beside / 0.1, 1)
+
+    @cached_property
+    def _patients(self) -> Floats:
+        rows = [self.counts[name].sum(axis=1) for name in self.codebook.position]
+        return np.array(rows) / self.rows_per_patient
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        return np.array(self.weighting["covariance"])

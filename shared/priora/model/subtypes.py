@@ -1,0 +1,70 @@
+"""The default model: a network in which the class and a latent subtype explain the findings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from priora.arrays import Floats, Indices
+from priora.engine.mixture import Mixture
+from priora.model.base import Model, Patient
+from priora.model.errors import Errors
+from priora.model.regression import Regression
+
+
+@dataclass(frozen=True, eq=False)
+class SubtypeModel(Model):
+    """A finding's parents are, in this order, any of: one other finding, the class, the subtype.
+
+    The network alone gives every probability. `regression` is for intervals and updates.
+    """
+
+    kind = "subtypes"
+
+    regression: Regression
+
+    @cached_property
+    def subtype(self) -> str | None:
+        """The latent variable's name. A model in which no finding needs it has none."""
+        latent = self.network.states.keys() - {self.codebook.target.name, *self.codebook.position}
+        return next(iter(latent), None)
+
+    @cached_property
+    def interactions(self) -> list[tuple[str, str]]:
+        """The arcs from one finding to another."""
+        return [arc for arc in self.network.arcs if arc[0] in self.codebook.position]
+
+    def posteriors(self, spans: Floats) -> Floats:
+        return self._mixture.posteriors(spans)
+
+    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
+        return self._mixture.posteriors_along(spans, moves)
+
+    def log_probabilities(self, spans: Floats) -> Floats:
+        return self._mixture.log_probabilities(spans)
+
+    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
+        served = self.at_prevalence(patient.posterior, prevalence)
+        covariance = self._errors.covariance(patient)
+        if prevalence is None:
+            covariance += self._errors.of_base_rate
+        return interval_ends(served, log_odds_variances(served, covariance))
+
+    @cached_property
+    def _errors(self) -> Errors:
+        return Errors(self.regression, self.states, self.base_rate)
+
+    @cached_property
+    def _mixture(self) -> Mixture:
+        network, position, target = self.network, self.codebook.position, self.codebook.target.name
+        prior = self.base_rate[:, None] * (network.tables[self.subtype] if self.subtype else 1)
+        roots, arcs = np.zeros((len(self.states), *prior.shape)), {}
+        for name, column in position.items():
+            parents, table = network.parents[name], network.tables[name]
+            causes = np.where([target in parents, self.subtype in parents], prior.shape, 1)
+            table = table.reshape(-1, *causes, table.shape[-1]).transpose(0, 3, 1, 2)
+            if parents and parents[0] in position:
+                arcs[column] = position[parents[0]], table * np.ones(prior.shape)
+            else:
+                roots[self.states.of(column)] = table[0]
+        return Mixture(prior, self.states.sizes, roots, arcs)
