@@ -5,20 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from priora.arrays import Floats, Indices, normalised
+from priora.model.base import Codes
 from priora.model.states import StateIndex
 from priora.network import Network
 from priora_trainer.default_model.potentials import Risk
 from priora_trainer.default_model.sample import Sample
-from priora_trainer.default_model.subtypes import SUBTYPES, Evidence, fit_subtypes
+from priora_trainer.default_model.subtypes import Evidence, fit_subtypes
 
 _ALWAYS_LINKED = 64
 """The strongest findings depend on the subtype. Others do only if they are likely to be relevant."""
 
 
 def build_network(
-    sample: Sample, risk: Risk, rows: tuple[Floats, Indices, Floats], patients: float, seed: int
+    sample: Sample, risk: Risk, rows: tuple[Codes, Indices, Floats], patients: float, seed: int
 ) -> Network:
-    """`rows` are the spans, labels and weights from which the subtypes are learned."""
+    """`rows` are the codes, labels and weights from which the subtypes are learned."""
     codebook, target = sample.codebook, sample.codebook.target
     names, margins = list(codebook.position), sample.tables.likelihoods[0] * sample.base_rate
     states = {variable.name: variable.states for variable in (target, *codebook.findings)}
@@ -42,12 +43,19 @@ def build_network(
         pairs = {(linked.index(a), linked.index(b)): term for (a, b), term in risk.pairs.items()}
         own = Risk(risk.intercepts + np.log(totals).sum(axis=0), risk.main[places], pairs)
         segments, scores = sample.segments[places], sample.scores[places]
-        spans, labels, chances = rows
+        codes, labels, chances = rows
         evidence = Evidence(
-            index, segments, scores, margins[places], spans[:, linked], labels, chances, patients
+            index,
+            segments,
+            scores,
+            margins[places],
+            codes.take(linked, axis=1),
+            labels,
+            chances,
+            patients,
         )
-        fitted, joint = fit_subtypes(evidence, own, SUBTYPES, seed)
-        states[subtype] = tuple(f"type {number + 1}" for number in range(SUBTYPES))
+        fitted, joint = fit_subtypes(evidence, own, seed)
+        states[subtype] = tuple(f"type {number + 1}" for number in range(joint.shape[1]))
         parents[subtype], tables[subtype] = (target.name,), normalised(joint)
         for at, column in enumerate(linked):
             parents[names[column]] = (target.name, subtype)

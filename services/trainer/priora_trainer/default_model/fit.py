@@ -17,7 +17,7 @@ from priora_trainer.default_model.knots import fit_knots
 from priora_trainer.default_model.potentials import Risk
 from priora_trainer.default_model.regression import Problem, Solution, inverse
 from priora_trainer.default_model.sample import Sample, class_shares, kept_rows
-from priora_trainer.default_model.terms import Features, Pair
+from priora_trainer.default_model.terms import Pair, risk_terms
 from priora_trainer.learning.cuts import BINS, fit_cuts, with_ranges
 
 _REPLAYED = 10_000
@@ -36,7 +36,7 @@ def fit_default_model(
     """Findings that are `idle` get no arcs."""
     sample, terms, solution, _ = _fit_risk(cohort, plan, seed, idle)
     regression = _regression(sample, terms, solution, sample.rows_per_patient, 0.0)
-    rows = sample.spans, sample.labels, _weights(sample.labels, cohort)
+    rows = sample.codes, sample.labels, _weights(sample.labels, cohort)
     risk = Risk.of(regression, sample, cohort.positive)
     network = build_network(sample, risk, rows, len(cohort) / cohort.rows_per_patient, seed)
     return SubtypeModel(sample.codebook, network, regression)
@@ -76,7 +76,7 @@ def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
     order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
     codes = drawn[:, [order.index(name) for name in codebook.position]]
     rows = (
-        np.concatenate([codes[:, :, None] + [0.0, 1.0], sample.spans]),
+        np.concatenate([codes, sample.codes]),
         np.concatenate([drawn[:, order.index(codebook.target.name)], sample.labels]),
         np.concatenate(
             [
@@ -103,11 +103,8 @@ def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str
     def fit(pairs: dict[Pair, float], switched: dict[int, Floats]) -> _RiskFit:
         knotted, segments = fit_knots(rows, cohort.rows_per_patient, switched)
         sample = Sample.of(cohort, kept, knotted, segments, idle, seed)
-        features = Features(sample)
-        features.add_findings()
-        features.add_pairs(pairs)
-        terms = features.terms()
-        return _RiskFit(sample, terms, _problem(sample, terms).solve(features.prior()), pairs)
+        terms, prior = risk_terms(sample, pairs)
+        return _RiskFit(sample, terms, _problem(sample, terms).solve(prior), pairs)
 
     additive = fit({}, {})
     pairs = find_interactions(additive.sample, additive.solution.logs)

@@ -9,7 +9,7 @@ from priora.arrays import Floats, Indices
 from priora.engine.mixture import MOST_ARCS
 from priora_trainer.default_model.regression import Problem
 from priora_trainer.default_model.sample import Sample, padded
-from priora_trainer.default_model.terms import Family, Features, Pair
+from priora_trainer.default_model.terms import Family, Function, Pair, functions_of, pair_terms
 
 _FALSE_ALARM = 0.02
 """The chance that any pair is tried, in a cohort that has no interaction."""
@@ -20,7 +20,7 @@ _PRICE = 2.0
 _FOLDS = 5
 _MOST_ROWS, _MOST_CLASSES, _MOST_FUNCTIONS = 20_000, 6, 200
 _MOST_PRODUCTS = 1e10
-"""Rows times pairs times classes. Past it, the weakest findings of a wide table are not paired."""
+"""Rows times pairs times classes. Past it, or past one finding for each row, the weakest findings of a wide table are not paired."""
 
 _MOST_ENTRIES = 1 << 13
 """Of a pair's table, for each subtype."""
@@ -40,13 +40,11 @@ def find_interactions(sample: Sample, logs: Floats) -> dict[Pair, float]:
             break
         if trees[pair[0]] == trees[pair[1]]:
             continue
-        features = Features(sample)
-        features.add_pairs([pair])
-        terms = features.terms()
+        terms, prior = pair_terms(sample, pair)
         functions = sample.values_of(terms.basis, terms.owners)[rows]
         design = terms.design(np.zeros((len(rows), 1, len(logs))), functions)
         problem = Problem(design, logs, labels, sample.rows_per_patient)
-        fit, held_out = problem.solve(features.prior()), np.empty_like(logs)
+        fit, held_out = problem.solve(prior), np.empty_like(logs)
         for fold in np.unique(folds).tolist():
             inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             refit = problem.take(inside).newton(
@@ -95,18 +93,18 @@ def _residuals(labels: Indices, logs: Floats) -> tuple[Floats, Floats]:
 def _proposals(sample: Sample, rows: Indices, logs: Floats) -> Iterator[Pair]:
     """Pairs with a product that passes the score test, under Bonferroni's correction, best first."""
     residuals, variances = _residuals(sample.labels[rows], logs)
-    room = int(np.sqrt(_MOST_PRODUCTS / residuals.size))
+    room = min(int(np.sqrt(_MOST_PRODUCTS / residuals.size)), len(rows))
     findings, sizes = sample.codebook.findings, sample.states.sizes
     free = [c for c in sample.strongest.tolist() if sizes[c] > 1 and not findings[c].monotone][
         :room
     ]
     if len(free) < 2:
         return
-    features, extra = Features(sample), []
+    extra: list[Function] = []
     for column in free:
-        if len(free) + len(extra) >= _MOST_FUNCTIONS:
+        if len(free) + len(extra) >= min(_MOST_FUNCTIONS, len(rows) / 10):
             break
-        own = features.functions(column)
+        own = functions_of(sample, column)
         bends = [function for function in own if function.family is not Family.LINE]
         # Of a scale's curves only the first, a bowl, is tried. A category has only indicators.
         extra += (

@@ -24,6 +24,9 @@ _SHARPNESS = 15.0
 """Twice the log likelihood by which a step must beat a straight line. By simulation, smooth risk
 and noise pass it in under one cohort in a hundred."""
 
+_LEAST_GAIN = 0.01
+"""The same for each row of the window, which a jump from 20% to 40% just reaches."""
+
 _LEAST_VARIATION = 3.0
 """The sum of squares that a window needs: about that of four cases."""
 
@@ -79,38 +82,38 @@ def _knotted(
             sides += values[start + at - 1 : start + at + 1].tolist()
             thresholds.append(sides[-1])
             pending += [(start, start + at), (start + at, stop)]
-    knots = _shortened(values, _quantiles(values), finding.missing_numbers)
+    quantiles, short = _quantiles(values).tolist()
+    unknown = finding.missing_numbers if finding.missing else ()
+    knots = (
+        exact if knot in unknown else knot for exact, knot in zip(quantiles, short, strict=True)
+    )
     return finding.with_knots(sorted({*knots, *sides})), thresholds
 
 
 @kernel
 def _quantiles(values: Floats) -> Floats:
-    """The distinct quantiles of sorted values."""
-    beyond = np.minimum(_QUANTILES, 1 - _QUANTILES) * len(values)
-    levels = _QUANTILES[(beyond >= _FEWEST_BEYOND) | (beyond == 0)]
-    return np.unique(values[np.rint(levels * (len(values) - 1)).astype(np.intp)])
-
-
-def _shortened(values: Floats, knots: Floats, reserved: frozenset[float]) -> list[float]:
-    """Each knot with no more digits than its distance from the next needs, and within the range.
-
-    A value that many rows share stays as it is, and none becomes a code for unknown.
-    """
-    exact: list[float] = knots.tolist()
-    heaped = values.searchsorted(knots, "right") - values.searchsorted(knots) > len(values) / 20 + 1
-    short = []
-    for at, knot in enumerate(exact):
-        gap = min(
-            (abs(knot - near) for near in exact[max(at - 1, 0) : at + 2] if near != knot), default=0
-        )
-        rounded = knot
-        if not heaped[at] and 1e-290 < gap < 1e290:
+    """Two rows: the distinct quantiles of sorted values, and each with no more digits than its
+    distance from the next needs. Rounding stays within the range, and moves no common value."""
+    knots, count = np.empty((2, len(_QUANTILES))), 0
+    for level in _QUANTILES:
+        value = values[round(level * (len(values) - 1))]
+        beyond = min(level, 1 - level) * len(values)
+        if not 0 < beyond < _FEWEST_BEYOND and (count == 0 or value > knots[0, count - 1]):
+            knots[:, count], count = value, count + 1
+    for at in range(count):
+        knot = knots[0, at]
+        below = knot - knots[0, at - 1] if at else np.inf
+        gap = min(below, knots[0, at + 1] - knot if at < count - 1 else np.inf)
+        rows = np.searchsorted(values, knot, "right") - np.searchsorted(values, knot)
+        if rows <= len(values) / 20 + 1 and 1e-20 < gap < 1e20:
             digits = -math.floor(math.log10(gap / 2))
-            inward = (at == 0) - (at == len(exact) - 1)
-            rounded = round(knot + inward * 0.4999 * 10.0**-digits, digits)
-        allowed = exact[0] <= rounded <= exact[-1] and rounded not in reserved
-        short.append(rounded + 0.0 if allowed else knot)
-    return short
+            power, inward = 10.0 ** abs(digits), 0.4999 * ((at == 0) - (at == count - 1))
+            if digits > 0:
+                rounded = np.rint(knot * power + inward) / power
+            else:
+                rounded = np.rint(knot / power + inward) * power
+            knots[1, at] = rounded + 0.0 if values[0] <= rounded <= values[-1] else knot
+    return knots[:, :count]
 
 
 @kernel
@@ -143,6 +146,6 @@ def _sharpest_step(values: Floats, responses: Floats) -> tuple[float, int]:
                 line /= sums[high, 3] - sums[low, 3] - x * x / size
                 if variation >= _LEAST_VARIATION and step > line:
                     gain = size * np.log((variation - line + 1) / (variation - step + 1))
-                    if gain > best:
+                    if gain > max(best, _LEAST_GAIN * size):
                         best, place = gain, row
     return best, place

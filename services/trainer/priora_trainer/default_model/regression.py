@@ -10,8 +10,8 @@ from priora.arrays import Floats, Indices
 from priora.model.regression import Design
 
 _ROUNDS = 6
-_OWN_FAITH, _FAMILY_FAITH = 6.0, 3.0
-"""The degrees of freedom of the priors on a block's variance, and on a family's."""
+_OWN_FAITH, _FAMILY_FAITH = 2.0, 8.0
+"""The degrees of freedom of the priors on a feature's variance, and on a family's."""
 
 _MOST_LOOSENING = 30.0
 """How far a family's variance may grow. Where classes are separable, nothing else bounds it."""
@@ -25,13 +25,12 @@ _CHUNK = 1 << 18
 class Prior(NamedTuple):
     """For each feature, shared and then own: its coefficient's mean and standard deviation.
 
-    The variance of each block of features is rescaled by empirical Bayes, around a scale that its
-    family has in common. Family 0 stays as it is.
+    Each variance is rescaled by empirical Bayes (automatic relevance determination), around a scale
+    that its family has in common. Family 0 stays as it is.
     """
 
     means: Floats
     deviations: Floats
-    blocks: Indices
     families: Indices
 
 
@@ -72,23 +71,23 @@ class Problem:
         features = np.concatenate(
             [np.arange(shared), np.tile(np.arange(shared, len(prior.means)), others)]
         )
-        blocks, mean = prior.blocks[features], prior.means[features]
-        families = np.zeros(blocks.max() + 1, np.intp)
-        families[prior.blocks] = prior.families
+        mean, families = prior.means[features], prior.families
         scales, own = np.ones(families.max() + 1), np.ones(len(families))
         # Each class, the first included, has the same prior, which correlates the contrasts.
         coupling = (features[:, None] == features) * -1 / (others + 1) * (features >= shared)
         coupling += np.eye(len(features))
 
         def precision() -> Floats:
-            return coupling / (prior.deviations[features] ** 2 * (scales[families] * own)[blocks])
+            return coupling / (prior.deviations**2 * scales[families] * own)[features]
 
         fit = self.newton(mean, precision(), mean, steps=1)
         for _ in range(_ROUNDS):
             fit = self.newton(mean, precision(), fit.coefficients, steps=1)
             moved = fit.coefficients - mean
-            squares = np.bincount(blocks, moved * (fit.precision @ moved)) * own
-            freedom = np.bincount(blocks, 1 - np.einsum("ij,ij->i", fit.covariance, fit.precision))
+            squares = np.bincount(features, moved * (fit.precision @ moved)) * own
+            freedom = np.bincount(
+                features, 1 - np.einsum("ij,ij->i", fit.covariance, fit.precision)
+            )
             own = np.where(families > 0, (squares + _OWN_FAITH) / (freedom + _OWN_FAITH), 1)
             squares, freedom = (np.bincount(families, x) for x in (squares / own, freedom))
             scales = (squares * scales + _FAMILY_FAITH) / (freedom + _FAMILY_FAITH)

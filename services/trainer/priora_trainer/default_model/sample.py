@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Codebook
-from priora.kernels import kernel, unsigned
+from priora.crosstab import crosstab
 from priora.model.regression import Design, Regression, Terms
 from priora.model.states import StateIndex, weighted_sums
 from priora_trainer.cohort import Cohort
@@ -42,16 +42,20 @@ def kept_rows(cohort: Cohort, seed: int) -> Indices:
 
 @dataclass(frozen=True)
 class Sample:
-    """`spans`, `labels`, `groups` and `folds` describe the kept rows. `counts` is states by classes,
-    in patients. `tables` has a sample for all rows, and then one without each fold."""
+    """`spans`, `codes`, `labels` and `folds` describe the kept rows. A code is that of
+    the nearest knot, where each patient is counted.
+
+    `counts` is states by classes, in patients. `tables` has a sample for all rows, and then one
+    without each fold. Findings that are not `active` say nothing of the class.
+    """
 
     codebook: Codebook
     states: StateIndex
     segments: Indices
     active: NDArray[np.bool_]
     spans: Floats
+    codes: NDArray[np.int32]
     labels: Indices
-    groups: Indices
     folds: Indices
     counts: Floats
     class_rows: Floats
@@ -71,14 +75,20 @@ class Sample:
     ) -> Self:
         """The counts of an `earlier` fit are added to every sample."""
         states, classes = StateIndex(codebook.findings), len(codebook.target.states)
-        folds, even = cohort.fold_numbers(FOLDS, seed), np.ones(len(states))
-        strata, by_fold = folds * classes + cohort.labels, np.zeros((len(states), FOLDS * classes))
-        step = _MOST_VALUES // (len(codebook.findings) + 1)
-        for rows in (slice(start, start + step) for start in range(0, len(cohort), step)):
-            _count(
-                states.first, states.spans(cohort.values[rows], None, even), strata[rows], by_fold
+        folds = cohort.fold_numbers(FOLDS, seed)
+        strata, codes = (
+            folds * classes + cohort.labels,
+            np.empty((len(kept), len(states.sizes)), np.int32),
+        )
+        tallies = [np.empty((0, FOLDS * classes))]
+        for column, finding in enumerate(codebook.findings):
+            own = finding.encode(cohort.values[:, column])
+            tallies.append(
+                crosstab(own + 1, strata, (len(finding.states) + 1, FOLDS * classes))[1:]
             )
-        by_fold = by_fold.reshape(-1, FOLDS, classes).swapaxes(0, 1) / cohort.rows_per_patient
+            codes[:, column] = own[kept]
+        by_fold = np.vstack(tallies).reshape(-1, FOLDS, classes).swapaxes(0, 1)
+        by_fold = by_fold / cohort.rows_per_patient
         counts = by_fold.sum(axis=0) + (earlier.counts if earlier else 0)
         samples = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
         class_rows = np.bincount(cohort.labels, minlength=classes) + 0.0
@@ -88,14 +98,14 @@ class Sample:
             states,
             segments,
             active,
-            states.spans(cohort.values[kept], None, even),
+            states.spans(cohort.values[kept], None, np.ones(len(states))),
+            codes,
             cohort.labels[kept],
-            cohort.groups[kept],
             folds[kept],
             counts,
             class_rows + (earlier.class_rows if earlier else 0),
             cohort.rows_per_patient,
-            fit_tables(codebook.findings, states, segments, samples, active),
+            fit_tables(states, segments, samples, active),
         )
 
     def __len__(self) -> int:
@@ -226,16 +236,3 @@ def principal_axes(scores: Floats, excess: Floats | float, most: int) -> tuple[F
         axes = np.linalg.qr(moments(axes))[0]
     variances, turns = np.linalg.eigh(axes.T @ moments(axes))
     return (axes @ turns)[:, -most:], np.maximum(variances[-most:], 0)
-
-
-@kernel
-def _count(first: Indices, spans: Floats, strata: Indices, counts: Floats) -> None:
-    """Adds each row to its stratum's column of `counts`, shared between its one or two states."""
-    for row in range(len(spans)):
-        for column in range(len(first)):
-            start = spans[row, column, 0]
-            if start >= 0:
-                state, upper = unsigned(first[column] + int(start)), start - int(start)
-                counts[state, strata[row]] += 1 - upper
-                if upper:
-                    counts[state + unsigned(1), strata[row]] += upper

@@ -7,25 +7,33 @@ import numpy as np
 from scipy.special import softmax
 
 from priora.arrays import Floats, Indices
+from priora.crosstab import crosstab
 from priora.engine.mixture import Mixture
 from priora.kernels import kernel, unsigned
+from priora.model.base import Codes
 from priora.model.states import StateIndex
 from priora_trainer.default_model.potentials import Arc, Conditionals, Risk, conditionals
 from priora_trainer.default_model.sample import principal_axes
 from priora_trainer.default_model.tables import smoothing_kernels
 
-SUBTYPES = 16
+_FEW, _MANY, _ENOUGH_FOR_MANY = 16, 32, 2000
+"""Subtypes, and the patients from which there are many."""
+
 _RANK = 6
 
 _BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 40, 200
+_EFFORT, _LEAST_STEPS = 1e5, 10
+"""Multiplications for each patient. A very wide table takes fewer steps to stay near them."""
+
 _RATE, _MOMENTUM, _MEMORY = 0.1, 0.8, 0.98
 """Adam's step size, which falls to zero over the second half, and its two decay rates."""
 
 _RIDGE = 10.0
 """The prior precision of a loading, against the log likelihood of all patients."""
 
-_TABLE_WEIGHT = 4.0
-"""What a finding's own table counts for in the objective, beside the likelihood of whole rows."""
+_TABLE_WEIGHTS = (4.0, 30.0)
+"""What a finding's own table counts for, beside the likelihood of whole rows: one for each 700
+patients, between these. The more patients, the less error sampling can excuse."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Evidence:
     segments: Indices
     scores: Floats
     margins: Floats
-    spans: Floats
+    codes: Codes
     labels: Indices
     weights: Floats
     patients: float
@@ -51,7 +59,7 @@ class Subtypes(NamedTuple):
     joint: Floats  # P(class, subtype)
 
 
-def fit_subtypes(evidence: Evidence, risk: Risk, count: int, seed: int) -> Subtypes:
+def fit_subtypes(evidence: Evidence, risk: Risk, seed: int) -> Subtypes:
     """A state's log weight in a subtype is its offset plus its loadings times the subtype's point.
 
     Adam raises the log likelihood of the rows, plus that of each finding with the class.
@@ -59,8 +67,12 @@ def fit_subtypes(evidence: Evidence, risk: Risk, count: int, seed: int) -> Subty
     states, random = evidence.states, np.random.default_rng(seed)
     columns, scores, patients = states.columns, evidence.scores[:, None], evidence.patients
     base_rate = evidence.margins[states.of(0)].sum(axis=0)
+    count = _MANY if patients >= _ENOUGH_FOR_MANY else _FEW
     steps = int(np.clip(patients / 100, _FEWEST_STEPS, _MOST_STEPS))
-    batches = _draws(evidence.weights, steps * _BATCH, random).reshape(steps, _BATCH)
+    batch = min(_BATCH, len(evidence.labels) // 2 + 16)
+    effort = (len(states) * 10 + len(states.sizes) * batch) * len(base_rate) * count
+    steps = int(np.clip(_EFFORT * patients / effort, _LEAST_STEPS, steps))
+    batches = _draws(evidence.weights, steps * batch, random).reshape(steps, batch)
     slopes, points, sizes = _start(evidence, batches.ravel()[:2000], count, random)
     offsets, shares = np.log(evidence.margins.sum(axis=1)), np.log(sizes + 2)
     bends = np.zeros((len(states), points.shape[1]))
@@ -90,7 +102,7 @@ def fit_subtypes(evidence: Evidence, risk: Risk, count: int, seed: int) -> Subty
         risk = match_frequencies()
     adam = _Adam([offsets, slopes, bends, points, shares])
     for step, rows in enumerate(batches):
-        if risk.pairs and step % 8 == 7:
+        if risk.pairs and step % 8 == 7 and step < steps / 2:
             risk = match_frequencies()
         loadings, tables, joint = current()
         of_shape, of_shares = _gradients(evidence, rows, tables, joint)
@@ -121,8 +133,9 @@ def _gradients(
     Both are counts that the rows imply less those that the model expects. A finding's table counts
     as rows in which only that finding is known.
     """
-    states, spans, labels = evidence.states, evidence.spans[rows], evidence.labels[rows]
+    states, codes, labels = evidence.states, evidence.codes[rows], evidence.labels[rows]
     arcs = {child: (parent, table) for (parent, child), table in tables.arcs.items()}
+    spans = np.stack([codes, codes + (codes >= 0)], axis=2).astype(float)
     posteriors = Mixture(joint, states.sizes, tables.marginals, arcs).joint(spans)
     members = posteriors[np.arange(len(rows)), labels] + 1e-300
     members /= members.sum(axis=1, keepdims=True) * len(rows)
@@ -130,12 +143,13 @@ def _gradients(
         np.zeros((len(states), joint.shape[1])),
         np.zeros((len(states.sizes), *joint.shape)),
     )
-    _tally(states.first, spans, labels, members, counts, seen)
+    _tally(states.first, codes, labels, members, counts, seen)
     patients = np.zeros_like(joint)
     np.add.at(patients, labels, members)
 
     alone = tables.marginals * joint
-    alone *= (_TABLE_WEIGHT * evidence.margins / alone.sum(axis=2))[:, :, None]
+    weight = np.clip(evidence.patients / 700, *_TABLE_WEIGHTS)
+    alone *= (weight * evidence.margins / alone.sum(axis=2))[:, :, None]
     by_finding = states.by_finding(alone)
     patients += by_finding.sum(axis=0)
     shares, in_subtype = joint.sum(axis=0), patients.sum(axis=0)
@@ -147,23 +161,16 @@ def _gradients(
 
 @kernel
 def _tally(
-    first: Indices, spans: Floats, labels: Indices, members: Floats, counts: Floats, seen: Floats
+    first: Indices, codes: Codes, labels: Indices, members: Floats, counts: Floats, seen: Floats
 ) -> None:
     """Adds each row's share in each subtype to the `counts` of its states, and to `seen`, which is
     findings by classes by subtypes, for each finding that it knows."""
-    for row in range(len(spans)):
+    for row in range(len(codes)):
         for column in range(len(first)):
-            start = spans[row, column, 0]
-            if start >= 0:
-                upper, label = start - int(start), unsigned(labels[row])
-                low, high = (
-                    unsigned(first[column] + int(start)),
-                    unsigned(first[column] + np.ceil(start)),
-                )
+            if codes[row, column] >= 0:
+                state, label = unsigned(first[column] + codes[row, column]), unsigned(labels[row])
                 for subtype in range(members.shape[1]):
-                    counts[low, subtype] += (1 - upper) * members[row, subtype]
-                for subtype in range(members.shape[1]):
-                    counts[high, subtype] += upper * members[row, subtype]
+                    counts[state, subtype] += members[row, subtype]
                 for subtype in range(members.shape[1]):
                     seen[column, label, subtype] += members[row, subtype]
 
@@ -178,9 +185,8 @@ def _start(
     evidence: Evidence, rows: Indices, count: int, random: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Each finding's slopes, each subtype's point and its rows, by k-means on principal components."""
-    positions = evidence.states.sums(evidence.scores[:, None], evidence.spans[np.unique(rows)])[
-        :, :, 0
-    ]
+    codes = evidence.codes[np.unique(rows)]
+    positions = evidence.scores[evidence.states.first + codes] * (codes >= 0)
     axes, variances = principal_axes(positions, 0.0, _RANK)
     components = positions @ axes
     centres = components[random.choice(len(components), count, replace=len(components) < count)]
@@ -201,19 +207,16 @@ def _is_unordered(states: StateIndex, segments: Indices) -> Indices:
 
 def _pair_counts(evidence: Evidence, arc: Arc, rows: Indices) -> Floats:
     """The share of the rows that know both in each pair of states."""
-    one, other = (
-        np.maximum(1 - np.abs(evidence.spans[rows, c, :1] - np.arange(evidence.states.sizes[c])), 0)
-        for c in arc
-    )
-    counts: Floats = one.T @ other
+    codes = evidence.codes[:, arc][rows] + 1
+    shape = evidence.states.sizes[list(arc)] + 1
+    counts = crosstab(codes[:, 0], codes[:, 1], (shape[0], shape[1]))[1:, 1:]
     return counts / max(counts.sum(), 1)
 
 
 def _dependence(evidence: Evidence, arc: Arc, observed: Floats, model: Floats) -> Floats:
     """The log of how much commoner each pair of states is than the model has it, smoothed."""
     down, across = (
-        smoothing_kernels(evidence.segments[evidence.states.of(c)], knotted=False)[:2][-1]
-        for c in arc
+        smoothing_kernels(evidence.segments[evidence.states.of(c)])[:2][-1] for c in arc
     )
     seen, expected = (
         down @ table @ across + 2 / evidence.patients for table in (observed, model / model.sum())

@@ -1,7 +1,6 @@
 """P(state | class), smoothed only as far as the rows themselves ask for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +8,11 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from priora.arrays import Floats, Indices, normalised
-from priora.codebook import Measurement, Variable
 from priora.model.states import StateIndex
 from priora_trainer.default_model.relevance import log_bayes_factor, relevance
 
-_WIDTHS = np.array([0.07, 0.14, 0.25])
-"""Of the kernels over neighbouring states, as parts of the whole scale."""
-
-_NARROWEST = {False: 1e-4, True: 0.04}
-"""Categories and bins may be left as they are. Knots never are, or risk would zigzag."""
+_WIDTHS = np.array([1e-4, 0.05, 0.12, 0.25])
+"""Of the kernels over neighbouring states, as parts of the whole scale. The first leaves them be."""
 
 _BORROWED = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]
 """Patients that a class borrows from all classes pooled."""
@@ -44,7 +39,6 @@ class Tables(NamedTuple):
 
 
 def fit_tables(
-    findings: Sequence[Variable],
     states: StateIndex,
     segments: Indices,
     counts: Floats,
@@ -57,13 +51,12 @@ def fit_tables(
     """
     samples, _, classes = counts.shape
     alike = defaultdict(list)
-    for column, finding in enumerate(findings):
-        knotted = isinstance(finding, Measurement) and finding.knots is not None
-        alike[knotted, *segments[states.of(column)].tolist()].append(column)
-    smoothed, freedom = np.empty_like(counts), np.empty(len(findings))
-    evidence = np.empty((len(findings), samples))
-    for (knotted, *own), members in alike.items():
-        kernels, scale = smoothing_kernels(np.array(own), knotted), len(set(own)) < len(own)
+    for column in range(len(active)):
+        alike[tuple(segments[states.of(column)].tolist())].append(column)
+    smoothed, freedom = np.empty_like(counts), np.empty(len(active))
+    evidence = np.empty((len(active), samples))
+    for own, members in alike.items():
+        kernels, scale = smoothing_kernels(np.array(own)), len(set(own)) < len(own)
         step = _BLOCK // (samples * classes * len(own)) + 1
         for columns in np.split(np.array(members), range(step, len(members), step)):
             places = states.first[columns, None] + np.arange(len(own))
@@ -82,10 +75,10 @@ def fit_tables(
     return Tables(drawn, freedom * chances[:, 0], chances[:, 0])
 
 
-def smoothing_kernels(segments: Indices, knotted: bool) -> Floats:
+def smoothing_kernels(segments: Indices) -> Floats:
     """Widths by states by states, the narrowest first. None reaches into another segment."""
     together, places = segments[:, None] == segments, np.arange(len(segments)) / len(segments)
-    widths = np.array([_NARROWEST[knotted], *(_WIDTHS if together.sum(axis=0).max() > 2 else ())])
+    widths = _WIDTHS if together.sum(axis=0).max() > 2 else _WIDTHS[:1]
     kernels: Floats = np.exp(-0.5 * ((places[:, None] - places) / widths[:, None, None]) ** 2)
     return kernels * together
 

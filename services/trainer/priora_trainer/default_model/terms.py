@@ -1,6 +1,6 @@
 """The features of the risk score, and the prior on their coefficients."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import product
 from typing import NamedTuple
@@ -23,8 +23,18 @@ fit grows with their square, so the weakest findings of a wide table only share 
 _WEIGHT, _WEIGHT_DEVIATION = 0.5, 0.3
 """The prior on the weight that all log likelihood ratios share. Naive Bayes would take 1."""
 
-_WAVES = (2, 3, 4, 5)
-"""Curves are cosines with this many half periods over the scale."""
+_SPAN, _WAVES = 3.0, (3, 4, 5)
+"""Curves are a parabola, and cosines with this many half periods over 3 standard units each way."""
+
+_SHIFTS = np.array([0.03, 0.1, 0.3, 1.0, 3.0])[:, None]
+"""How far beyond the scale's end a logarithm may have its pole, in standard units."""
+
+_ALIKE = 0.98
+"""A measurement gets a line in its value and one in its logarithm, unless they correlate so well."""
+
+_PATIENTS_PER_COEFFICIENT, _ALWAYS_OWN, _LEAST_RELEVANCE = 2.5, 32, 0.05
+"""Curves are added only while the patients suffice. Beyond the strongest few, a finding that is
+almost surely noise gets no terms of its own."""
 
 _FEWEST_GAPS = 5
 
@@ -54,83 +64,84 @@ class Function(NamedTuple):
     values: Floats
 
 
-class Features:
-    """Gathers functions and their priors."""
+class Feature(NamedTuple):
+    """The product of some functions, and the prior on its coefficient."""
 
-    def __init__(self, sample: Sample) -> None:
-        self._sample, self._others = sample, len(sample.base_rate) - 1
-        self._functions: dict[int, list[Function]] = {}
-        self._weighted: list[int] = []
-        self._shared = [(_WEIGHT, _WEIGHT_DEVIATION, Family.FIXED, ())]
-        self._own: list[tuple[float, float, Family, Hashable]] = []
-        self._factors: list[Sequence[Function]] = []
-        self._add((), 3.0, Family.FIXED, ())
+    factors: Sequence[Function]
+    deviation: float
+    family: Family
 
-    def add_findings(self) -> None:
-        sample, relevance = self._sample, self._sample.tables.relevance
-        effective = max(relevance.sum(), min(len(relevance), 10), 1)
-        scales = np.sqrt(10 * np.maximum(relevance, 1e-6) ** 0.7 / effective)
-        self._weighted = sample.strongest[: _MOST_LINEAR // (self._others + 2) + 1].tolist()
-        for column in self._weighted:
-            deviation = _DEVIATIONS[Family.WEIGHT] * scales[column]
-            self._shared.append((0.0, deviation, Family.WEIGHT, column))
-        gaps = len(sample) - sample.known.sum(axis=0)
-        for families in (Family.LINE, Family.STEP), (Family.CURVE,):
-            for column in self._weighted:
-                chosen = [each for each in self.functions(column) if each.family in families]
-                if len(self) + len(chosen) * self._others > _MOST_COEFFICIENTS:
-                    continue
-                for function in chosen:
-                    scale = 1 if function.family is Family.STEP else scales[column]
-                    self._add(
-                        [function], _DEVIATIONS[function.family] * scale, function.family, column
-                    )
-                if gaps[column] >= _FEWEST_GAPS and Family.LINE in families:
-                    # That a value is absent is no evidence, but it must not bend the other terms.
-                    known = Function(column, Family.FIXED, np.ones(sample.states.sizes[column]))
-                    self._add([known], 0.5, Family.FIXED, ())
 
-    def add_pairs(self, pairs: Iterable[Pair]) -> None:
-        for pair in pairs:
-            products = sorted(
-                product(*map(self.functions, pair)),
-                key=lambda two: -_IN_PAIRS[two[0].family] * _IN_PAIRS[two[1].family],
+def risk_terms(sample: Sample, pairs: Iterable[Pair]) -> tuple[Terms, Prior]:
+    """Every finding's own terms, as far as there is room, and the pairs'."""
+    relevance, others = sample.tables.relevance, len(sample.base_rate) - 1
+    effective = max(relevance.sum(), min(len(relevance), 10), 1)
+    scales = np.sqrt(10 * np.maximum(relevance, 1e-6) ** 0.7 / effective)
+    ranked = enumerate(sample.strongest[: _MOST_LINEAR // (others + 2) + 1].tolist())
+    weighted = [c for rank, c in ranked if rank < _ALWAYS_OWN or relevance[c] > _LEAST_RELEVANCE]
+    gaps = len(sample) - sample.known.sum(axis=0)
+    plain, curved = [], []
+    for column in weighted:
+        own = [
+            Feature(
+                [f], _DEVIATIONS[f.family] * (f.family is Family.STEP or scales[column]), f.family
             )
-            for one, other in products[: _MOST_IN_PAIR // self._others + 1]:
-                deviation = _IN_PAIRS[one.family] * _IN_PAIRS[other.family]
-                self._add([one, other], deviation, Family.PAIR, (pair, one.family, other.family))
+            for f in functions_of(sample, column)
+        ]
+        if gaps[column] >= _FEWEST_GAPS:
+            # That a value is absent is no evidence, but it must not bend the other terms.
+            known = Function(column, Family.FIXED, np.ones(sample.states.sizes[column]))
+            own.append(Feature([known], 0.5, Family.FIXED))
+        plain.append([each for each in own if each.family is not Family.CURVE])
+        curved.append([each for each in own if each.family is Family.CURVE])
+    features: list[Feature] = []
+    affordable = min(
+        len(sample) / sample.rows_per_patient / _PATIENTS_PER_COEFFICIENT, _MOST_COEFFICIENTS
+    )
+    for by_finding, room in (plain, _MOST_COEFFICIENTS), (curved, affordable):
+        for own in by_finding:
+            if len(weighted) + (len(features) + len(own)) * others < room:
+                features += own
+    features += [each for pair in pairs for each in _products(sample, pair)]
+    return _gathered(weighted, _DEVIATIONS[Family.WEIGHT] * scales[weighted], features)
 
-    def __len__(self) -> int:
-        return len(self._shared) + len(self._own) * self._others
 
-    def functions(self, column: int) -> list[Function]:
-        if column not in self._functions:
-            found = _functions(self._sample, column)
-            self._functions[column] = [Function(column, *each) for each in found]
-        return self._functions[column]
+def pair_terms(sample: Sample, pair: Pair) -> tuple[Terms, Prior]:
+    """One interaction's terms alone."""
+    return _gathered([], np.empty(0), _products(sample, pair))
 
-    def terms(self) -> Terms:
-        used = {id(function): function for factors in self._factors for function in factors}
-        rows = {key: row for row, key in enumerate(used)}
-        factors = [[*(rows[id(each)] for each in own), -1, -1][:2] for own in self._factors]
-        return Terms(
-            np.array(self._weighted, np.intp),
-            padded([function.values for function in used.values()]),
-            np.array([function.column for function in used.values()], np.intp),
-            np.array(factors, np.intp),
-        )
 
-    def prior(self) -> Prior:
-        means, deviations, families, keys = zip(*self._shared, *self._own, strict=True)
-        numbers: dict[Hashable, int] = {}
-        blocks = [numbers.setdefault(key, len(numbers)) for key in zip(families, keys, strict=True)]
-        return Prior(*map(np.array, (means, deviations, blocks, families)))
+def _products(sample: Sample, pair: Pair) -> list[Feature]:
+    products = [
+        Feature([one, other], _IN_PAIRS[one.family] * _IN_PAIRS[other.family], Family.PAIR)
+        for one, other in product(*(functions_of(sample, column) for column in pair))
+    ]
+    products.sort(key=lambda feature: -feature.deviation)
+    return products[: _MOST_IN_PAIR // (len(sample.base_rate) - 1) + 1]
 
-    def _add(
-        self, factors: Sequence[Function], deviation: float, family: Family, block: Hashable
-    ) -> None:
-        self._factors.append(factors)
-        self._own.append((0.0, deviation, family, block))
+
+def _gathered(weighted: list[int], spreads: Floats, features: list[Feature]) -> tuple[Terms, Prior]:
+    """`spreads` are the prior deviations of the findings' own weights. An intercept comes first."""
+    factors, deviations, families = zip(Feature([], 3.0, Family.FIXED), *features, strict=True)
+    distinct = {(f.column, f.values.tobytes()): f for own in factors for f in own}
+    functions, rows = distinct.values(), {key: row for row, key in enumerate(distinct)}
+    numbers = [[rows[f.column, f.values.tobytes()] for f in own] for own in factors]
+    terms = Terms(
+        np.array(weighted, np.intp),
+        padded([function.values for function in functions]),
+        np.array([function.column for function in functions], np.intp),
+        np.array([[*own, -1, -1][:2] for own in numbers], np.intp),
+    )
+    prior = Prior(
+        np.array([_WEIGHT, *[0.0] * (len(weighted) + len(factors))]),
+        np.array([_WEIGHT_DEVIATION, *spreads, *deviations]),
+        np.array([Family.FIXED, *[Family.WEIGHT] * len(weighted), *families], np.intp),
+    )
+    return terms, prior
+
+
+def functions_of(sample: Sample, column: int) -> list[Function]:
+    return [Function(column, *each) for each in _functions(sample, column)]
 
 
 def _functions(sample: Sample, column: int) -> Iterable[tuple[Family, Floats]]:
@@ -152,29 +163,49 @@ def _functions(sample: Sample, column: int) -> Iterable[tuple[Family, Floats]]:
         mean = shares[:count] @ values / shares[:count].sum()
         return np.append(values - mean, np.zeros(len(shares) - count))
 
+    def unit(values: Floats, least: float = 1e-9) -> Floats:
+        return values / max(float(np.sqrt(shares @ values**2)), least)
+
     if isinstance(finding, Measurement) and finding.knots:
-        line = centred(_compressed(np.array(finding.knots), ndtr(scores[:count])))
-        yield Family.LINE, line / np.sqrt(2 * shares @ line**2)
-        yield Family.LINE, scores / np.sqrt(2)
-        places = scores[:count].clip(-3, 3) / 6 + 0.5
+        plain, symmetric = _scales(np.array(finding.knots), shares[:count], scores[:count])
+        line = unit(centred(symmetric))
+        other = unit(centred(plain))
+        lines = [line] if shares @ (line * other) > _ALIKE else [line, other]
+        yield from ((Family.LINE, each / np.sqrt(len(lines))) for each in lines)
+        places = line[:count].clip(-_SPAN, _SPAN)
     else:
         line = centred(np.arange(count, dtype=float))
-        # A rare grade is not put far out for being rare.
-        yield Family.LINE, line / max(np.sqrt(shares @ line**2), (count - 1) / 3)
-        places = (np.arange(count) + 0.5) / count
-    for waves in _WAVES[: count - 2]:
-        curve = centred(np.cos(waves * np.pi * places))
-        yield Family.CURVE, (curve - scores * (shares @ (curve * scores))) * 2 * (2 / waves) ** 1.5
+        yield Family.LINE, unit(line, (count - 1) / 3)  # a rare grade is not put far out
+        line, places = unit(line), 2 * _SPAN * ((np.arange(count) + 0.5) / count - 0.5)
+    waves = [np.cos(k * np.pi * (places / _SPAN + 1) / 2) * 2 * (2 / k) ** 1.5 for k in _WAVES]
+    for curve in map(centred, [0.7 * places**2, *waves][: count - 2]):
+        yield Family.CURVE, curve - line * (shares @ (curve * line))
 
 
-def _compressed(knots: Floats, ranks: Floats) -> Floats:
-    """The knots' values, which beyond the 2nd and 98th percentiles grow only by their logarithm.
+def _scales(knots: Floats, shares: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """The knots' values, and the shifted logarithm of them that is nearest to normal.
+
+    Unlike ranks, both are smooth in the value.
+    """
+    ranks, plain = ndtr(scores), knots / np.abs(knots).max()
+    plain = _compressed(plain, ranks)
+    trials = np.vstack(
+        [plain, np.log(plain - plain[0] + _SHIFTS), -np.log(plain[-1] - plain + _SHIFTS)]
+    )
+    trials -= (trials @ shares / shares.sum())[:, None]
+    correlations = trials @ (shares * scores) / np.sqrt(trials**2 @ shares)
+    return plain, _compressed(trials[correlations.argmax()], ranks)
+
+
+def _compressed(values: Floats, ranks: Floats) -> Floats:
+    """In robust standard units, which beyond three grow only by their logarithm.
 
     So risk goes on into the tails, and a mistyped value has little leverage.
     """
-    knots = knots / np.abs(knots).max()
-    low, high = np.interp([0.02, 0.98], ranks, knots)
-    unit, inner = (high - low or knots[-1] - knots[0]) / 4, knots.clip(low, high)
-    beyond = np.minimum(np.log1p(np.abs(knots - inner) / unit), 2)
-    compressed: Floats = (inner - low) / unit + np.sign(knots - inner) * beyond
+    low, high = np.interp([0.05, 0.95], ranks, values)
+    standard = (values - (low + high) / 2) / max((high - low) / 3.3, 1e-9 * np.ptp(values))
+    inner = standard.clip(-3, 3)
+    compressed: Floats = inner + 2 * np.sign(inner) * np.tanh(
+        np.log1p(np.abs(standard - inner)) / 2
+    )
     return compressed
