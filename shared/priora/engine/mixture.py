@@ -12,7 +12,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.arrays import Floats, Indices
+from priora.arrays import Floats, Indices, normalised
 from priora.kernels import inline, kernel, signed, unsigned
 
 LEAST_ENTRY = 1e-12
@@ -53,16 +53,30 @@ class Mixture:
         nodes["message"] = np.cumsum(inner * nodes["states"]) - inner * nodes["states"]
         self._order, nodes["start"][:-1], nodes["end"][:-1] = _leaves_first(nodes["parent"][:-1])
 
-    def joint(self, spans: Floats) -> Floats:
-        """The posterior, rows by classes by subtypes."""
-        return self._solve(spans, len(self._prior))[0].reshape(-1, *self._shape)
-
     def posteriors(self, spans: Floats) -> Floats:
         """Rows by classes."""
         return self._solve(spans, self._shape[0])[0]
 
     def log_probabilities(self, spans: Floats) -> Floats:
         return self._solve(spans, 1)[1]
+
+    def marginals(self) -> Floats:
+        """P(state | class) when nothing is known: the states of all findings by classes."""
+        nodes, top = self._nodes, len(self._order)
+        first = np.cumsum(nodes["states"]) - nodes["states"]
+        given = self._entries[: first[top]].copy()
+        for child in self._order[nodes["parent"][self._order] < top][::-1].tolist():
+            parent, own, start = (
+                nodes["parent"][child],
+                nodes["states"][child],
+                nodes["table"][child],
+            )
+            above = given[first[parent] : first[parent + 1]]
+            table = self._entries[start : start + len(above) * own].reshape(len(above), own, -1)
+            given[first[child] : first[child + 1]] = np.einsum("pc,psc->sc", above, table)
+        within = normalised(self._prior.reshape(self._shape))
+        marginals: Floats = np.einsum("skh,kh->sk", given.reshape(-1, *self._shape), within)
+        return marginals
 
     def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
         """For one row, and then after each move, which hides a finding or shows it again."""

@@ -64,8 +64,7 @@ class Regression(Terms):
     `counts` and `ratios` are states by classes: the patients, and log P(state | class) / P(state)
     after smoothing. No smoothing crosses from one of a finding's `segments` to another, and
     `freedom` is the part of its sampling variance that is left. `class_rows` counts rows, of which
-    `rows_per_patient` are worth one patient. `misfit` is the variance in log odds that the rows
-    show to be beyond the terms.
+    `rows_per_patient` are worth one patient.
     """
 
     coefficients: Floats
@@ -76,7 +75,6 @@ class Regression(Terms):
     freedom: Floats
     class_rows: Floats
     rows_per_patient: float
-    misfit: float
 
     @property
     def weights(self) -> Floats:

@@ -16,12 +16,14 @@ from priora.model.regression import Regression
 class SubtypeModel(Model):
     """A finding's parents are, in this order, any of: one other finding, the class, the subtype.
 
-    The network alone gives every probability. `regression` is for intervals and updates.
+    The network alone gives every probability. `regression` is for intervals and updates. So is
+    `unexplained`: the part of each finding's variance that others predict and the network misses.
     """
 
     kind = "subtypes"
 
     regression: Regression
+    unexplained: Floats
 
     @cached_property
     def subtype(self) -> str | None:
@@ -34,6 +36,10 @@ class SubtypeModel(Model):
         """The arcs from one finding to another."""
         return [arc for arc in self.network.arcs if arc[0] in self.codebook.position]
 
+    @cached_property
+    def likelihoods(self) -> Floats:
+        return self._mixture.marginals()
+
     def posteriors(self, spans: Floats) -> Floats:
         return self._mixture.posteriors(spans)
 
@@ -44,15 +50,19 @@ class SubtypeModel(Model):
         return self._mixture.log_probabilities(spans)
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
-        served = self.at_prevalence(patient.posterior, prevalence)
-        covariance = self._errors.covariance(patient)
+        """The ends are found at the cohort's class mix, and then moved as the answer was.
+
+        A prevalence that is given is taken as certain.
+        """
+        served, covariance = self.at_prevalence(patient.posterior, prevalence), self._errors.of(patient)
         if prevalence is None:
             covariance += self._errors.of_base_rate
-        return interval_ends(served, log_odds_variances(served, covariance))
+        variances = log_odds_variances(served, covariance)
+        return skewed_ends(served, patient.posterior, variances)
 
     @cached_property
     def _errors(self) -> Errors:
-        return Errors(self.regression, self.states, self.base_rate)
+        return Errors(self.regression, self.unexplained, self.states, self.likelihoods, self.base_rate)
 
     @cached_property
     def _mixture(self) -> Mixture:

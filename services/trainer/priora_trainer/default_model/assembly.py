@@ -5,94 +5,125 @@ from collections.abc import Sequence
 import numpy as np
 
 from priora.arrays import Floats, Indices, normalised
-from priora.model.base import Codes
+from priora.model import SubtypeModel
+from priora.model.regression import Regression
 from priora.model.states import StateIndex
 from priora.network import Network
 from priora_trainer.default_model.potentials import Risk
 from priora_trainer.default_model.sample import Sample
-from priora_trainer.default_model.subtypes import Evidence, fit_subtypes
+from priora_trainer.default_model.subtypes import Patients, Targets, fit_subtypes
 
 _ALWAYS_LINKED = 64
-"""The strongest findings depend on the subtype. Others do only if they are likely to be relevant."""
+"""The strongest findings depend on the subtype. Others do only if they are probably relevant."""
+
+_MATCHING_ROUNDS = 20
+_MOST_COMPARED = 20_000
 
 
-def build_network(
-    sample: Sample, risk: Risk, rows: tuple[Codes, Indices, Floats], patients: float, seed: int
-) -> Network:
-    """`rows` are the codes, labels and weights from which the subtypes are learned."""
-    codebook, target = sample.codebook, sample.codebook.target
-    names, margins = list(codebook.position), sample.tables.likelihoods[0] * sample.base_rate
+def build_model(
+    sample: Sample, regression: Regression, positive: int | None, patients: Patients, seed: int
+) -> SubtypeModel:
+    codebook, target, index = sample.codebook, sample.codebook.target, sample.states
+    names, risk = list(codebook.position), Risk.of(regression, sample, positive)
     states = {variable.name: variable.states for variable in (target, *codebook.findings)}
-    parents, tables = dict.fromkeys(names, (target.name,)), {target.name: sample.base_rate}
+    parents = {name: [target.name] * int(sample.active[at]) for at, name in enumerate(names)}
 
-    linked = _linked(sample, risk)
-    apart = np.setdiff1d(np.arange(len(names)), linked)
-    index, places = _part(sample, apart)
-    weights = _matched(index, risk.main[places], margins[places], sample.base_rate)
+    # Every finding starts as a child of the class alone. That is final unless it is linked.
+    weights = _matched(index, risk.main, sample.shares, sample.base_rate)
     totals = index.by_finding(weights)
-    for at, column in enumerate(apart.tolist()):
-        table = tables[names[column]] = (weights[index.of(at)] / totals[at]).T
-        if not sample.active[column]:
-            parents[names[column]], tables[names[column]] = (), table[0]
+    marginals = (weights / totals[index.columns])[:, :, None]
+    tables = {target.name: sample.base_rate}
+    for at, name in enumerate(names):
+        table = marginals[index.of(at), :, 0].T
+        tables[name] = table if parents[name] else table[0]
+    joint, means = sample.base_rate[:, None], _mean_scores(index, sample.scores, marginals)
 
-    if linked:
+    if linked := _linked(sample, risk):
+        own, places = _part(sample, linked)
+        intercepts = risk.intercepts + np.log(np.delete(totals, linked, axis=0)).sum(axis=0)
+        pairs = {(linked.index(a), linked.index(b)): term for (a, b), term in risk.pairs.items()}
+        margins = sample.tables.likelihoods[0, places] * sample.base_rate
+        fitted, joint = fit_subtypes(
+            Targets(own, sample.segments[places], sample.scores[places], margins),
+            patients._replace(codes=patients.codes.take(linked, axis=1)),
+            Risk(intercepts, risk.main[places], pairs),
+            seed,
+        )
         subtype = "subtype"
         while subtype in states or subtype in codebook.unused:
             subtype += "_"
-        index, places = _part(sample, linked)
-        pairs = {(linked.index(a), linked.index(b)): term for (a, b), term in risk.pairs.items()}
-        own = Risk(risk.intercepts + np.log(totals).sum(axis=0), risk.main[places], pairs)
-        segments, scores = sample.segments[places], sample.scores[places]
-        codes, labels, chances = rows
-        evidence = Evidence(
-            index,
-            segments,
-            scores,
-            margins[places],
-            codes.take(linked, axis=1),
-            labels,
-            chances,
-            patients,
-        )
-        fitted, joint = fit_subtypes(evidence, own, seed)
         states[subtype] = tuple(f"type {number + 1}" for number in range(joint.shape[1]))
-        parents[subtype], tables[subtype] = (target.name,), normalised(joint)
+        parents[subtype], tables[subtype] = [target.name], normalised(joint)
         for at, column in enumerate(linked):
-            parents[names[column]] = (target.name, subtype)
-            tables[names[column]] = np.moveaxis(fitted.marginals[index.of(at)], 0, -1)
+            parents[names[column]].append(subtype)
+            tables[names[column]] = fitted.marginals[own.of(at)].transpose(1, 2, 0)
         for (parent, child), table in fitted.arcs.items():
-            parents[names[linked[child]]] = (names[linked[parent]], target.name, subtype)
+            parents[names[linked[child]]].insert(0, names[linked[parent]])
             tables[names[linked[child]]] = np.moveaxis(table, 1, -1)
-    return Network(states, parents, tables)
+        means = means.repeat(joint.shape[1], axis=2)
+        means[linked] = _mean_scores(own, sample.scores[places], fitted.marginals)
+
+    unexplained = _unexplained(sample, patients, risk, means, joint)
+    return SubtypeModel(codebook, Network(states, parents, tables), regression, unexplained)
 
 
 def _linked(sample: Sample, risk: Risk) -> list[int]:
-    """The findings that depend on the subtype.
+    """The findings that depend on the subtype, the strongest first.
 
     A monotone one does not: it would tell of the unknown findings, which could turn its own effect.
     """
     findings, relevance = sample.codebook.findings, sample.tables.relevance
-    chosen = {
+    paired = {column for arc in risk.pairs for column in arc}
+    chosen = [
         column
         for rank, column in enumerate(sample.strongest.tolist())
-        if rank < _ALWAYS_LINKED or relevance[column] > 0.5
+        if rank < _ALWAYS_LINKED or relevance[column] > 0.5 or column in paired
         if len(findings[column].states) > 1 and not findings[column].monotone
-    }
-    chosen |= {column for arc in risk.pairs for column in arc}
-    return sorted(chosen) if len(chosen) > 1 else []
+    ]
+    return chosen if len(chosen) > 1 else []
 
 
-def _part(sample: Sample, columns: Sequence[int] | Indices) -> tuple[StateIndex, Indices]:
-    """An index of some findings, in order, and where their states are among all."""
+def _part(sample: Sample, columns: Sequence[int]) -> tuple[StateIndex, Indices]:
+    """An index of some findings, and where their states are among all."""
     index = StateIndex([sample.codebook.findings[column] for column in columns])
-    return index, np.flatnonzero(np.isin(sample.states.columns, columns))
+    return index, sample.states.first[columns][index.columns] + index.codes
 
 
-def _matched(index: StateIndex, scores: Floats, margins: Floats, base_rate: Floats) -> Floats:
-    """exp(scores), with each state rescaled until its frequency is the cohort's."""
-    shares = margins.sum(axis=1, keepdims=True)
-    weights = np.exp(scores) * shares
-    for _ in range(20):
+def _matched(index: StateIndex, scores: Floats, shares: Floats, base_rate: Floats) -> Floats:
+    """exp(scores), with each state rescaled until it has its share of all patients."""
+    weights = np.exp(scores) * shares[:, None]
+    for _ in range(_MATCHING_ROUNDS):
         tables = weights / index.by_finding(weights).repeat(index.sizes, axis=0)
-        weights *= shares / (tables @ base_rate)[:, None]
+        weights *= (shares / (tables @ base_rate))[:, None]
     return weights
+
+
+def _mean_scores(index: StateIndex, scores: Floats, marginals: Floats) -> Floats:
+    """Findings by classes by subtypes."""
+    return index.by_finding(scores[:, None, None] * marginals)
+
+
+def _unexplained(
+    sample: Sample, patients: Patients, risk: Risk, means: Floats, joint: Floats
+) -> Floats:
+    """For each strong finding, the sum of the squares of its correlations with the others that the
+    cohort has and the network lacks, less what chance would give."""
+    columns = sample.strongest[:_ALWAYS_LINKED]
+    rows = patients.draw(min(len(patients.labels), _MOST_COMPARED), np.random.default_rng(0))
+    codes = patients.codes[rows][:, columns]
+    known = (codes >= 0).astype(float)
+    scores = sample.scores[sample.states.first[columns] + codes] * known
+    both = np.maximum(known.T @ known, 1)
+    observed, roots = scores.T @ scores / both, (means[columns] * np.sqrt(joint))
+    roots = roots.reshape(len(columns), joint.size)
+    noise = (scores**2).T @ scores**2 / both - observed**2
+    noise *= max(len(rows) / patients.size, 1) / both
+    excess = (observed - roots @ roots.T) ** 2 - noise
+    excess[both < 10] = 0
+    np.fill_diagonal(excess, 0)
+    for arc in risk.pairs:  # a pair's own table holds its dependence
+        inside = np.isin(columns, arc)
+        excess[np.ix_(inside, inside)] = 0
+    unexplained = np.zeros(len(means))
+    unexplained[columns] = excess.sum(axis=1).clip(0, 1)
+    return unexplained

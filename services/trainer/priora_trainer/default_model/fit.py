@@ -11,12 +11,13 @@ from priora.model import SubtypeModel
 from priora.model.regression import Regression, Terms
 from priora.study.network import Arc, NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.default_model.assembly import build_network
+from priora_trainer.default_model.assembly import build_model
 from priora_trainer.default_model.interactions import find_interactions, responses, support
 from priora_trainer.default_model.knots import fit_knots
 from priora_trainer.default_model.potentials import Risk
 from priora_trainer.default_model.regression import Problem, Solution, inverse
 from priora_trainer.default_model.sample import Sample, class_shares, kept_rows
+from priora_trainer.default_model.subtypes import Patients
 from priora_trainer.default_model.terms import Pair, risk_terms
 from priora_trainer.learning.cuts import BINS, fit_cuts, with_ranges
 
@@ -35,11 +36,8 @@ def fit_default_model(
 ) -> SubtypeModel:
     """Findings that are `idle` get no arcs."""
     sample, terms, solution, _ = _fit_risk(cohort, plan, seed, idle)
-    regression = _regression(sample, terms, solution, sample.rows_per_patient, 0.0)
-    rows = sample.codes, sample.labels, _weights(sample.labels, cohort)
-    risk = Risk.of(regression, sample, cohort.positive)
-    network = build_network(sample, risk, rows, len(cohort) / cohort.rows_per_patient, seed)
-    return SubtypeModel(sample.codebook, network, regression)
+    regression = _regression(sample, terms, solution, cohort.rows_per_patient)
+    return build_model(sample, regression, cohort.positive, _patients(sample, cohort), seed)
 
 
 def default_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc, float]:
@@ -48,7 +46,8 @@ def default_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc,
     sample, _, _, pairs = _fit_risk(cohort, plan, seed, ())
     names, target = list(sample.codebook.position), sample.codebook.target.name
     gains = sample.held_out_ratios[np.arange(len(sample)), :, sample.labels]
-    alone = support(gains * _weights(sample.labels, cohort)[:, None], sample.rows_per_patient)
+    weights = _patients(sample, cohort).weights
+    alone = support(gains * (weights / weights.mean())[:, None], sample.rows_per_patient)
     strengths = {}
     for (one, other), strength in pairs.items():
         alone[[one, other]] = np.maximum(alone[[one, other]], strength)
@@ -69,26 +68,18 @@ def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
     solution = problem.newton(
         earlier.coefficients, inverse(earlier.covariance), earlier.coefficients
     )
-    before, added = earlier.class_rows.sum(), len(cohort)
-    patients = before / earlier.rows_per_patient + added / cohort.rows_per_patient
-    regression = _regression(sample, earlier, solution, (before + added) / patients, earlier.misfit)
-
-    order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
-    codes = drawn[:, [order.index(name) for name in codebook.position]]
-    rows = (
-        np.concatenate([codes, sample.codes]),
-        np.concatenate([drawn[:, order.index(codebook.target.name)], sample.labels]),
-        np.concatenate(
-            [
-                np.full(_REPLAYED, before / _REPLAYED),
-                _weights(sample.labels, cohort) * added / len(sample),
-            ]
-        ),
+    before, added = _replayed(model), _patients(sample, cohort)
+    patients = Patients(
+        np.concatenate([before.codes, added.codes]),
+        np.concatenate([before.labels, added.labels]),
+        np.concatenate([before.weights, added.weights]),
+        before.size + added.size,
     )
-    positive = model.decision.positive and codebook.target.states.index(model.decision.positive)
-    risk = Risk.of(regression, sample, positive)
-    network = build_network(sample, risk, rows, patients, 0)
-    return replace(model, network=network, regression=regression)
+    regression = _regression(sample, earlier, solution, sample.class_rows.sum() / patients.size)
+    named = model.decision.positive
+    positive = cohort.positive if named is None else codebook.target.states.index(named)
+    updated = build_model(sample, regression, positive, patients, 0)
+    return replace(updated, decision=model.decision, conflict_limit=model.conflict_limit)
 
 
 def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str]) -> _RiskFit:
@@ -120,14 +111,26 @@ def _problem(sample: Sample, terms: Terms) -> Problem:
     return Problem(sample.design(terms), offsets, sample.labels, sample.rows_per_patient)
 
 
-def _weights(labels: Indices, cohort: Cohort) -> Floats:
-    """What restores the cohort's class mix among the kept rows. Their mean is 1."""
-    weights: Floats = np.bincount(cohort.labels)[labels] / np.bincount(labels)[labels]
-    return weights * len(labels) / len(cohort)
+def _patients(sample: Sample, cohort: Cohort) -> Patients:
+    """The kept rows, weighted to restore the cohort's size and class mix."""
+    weights = np.bincount(cohort.labels)[sample.labels] / np.bincount(sample.labels)[sample.labels]
+    return Patients(sample.codes, sample.labels, weights, len(cohort) / cohort.rows_per_patient)
+
+
+def _replayed(model: SubtypeModel) -> Patients:
+    """Rows drawn from a model's network, which stand for those that it was learned from."""
+    order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
+    rows = model.regression.class_rows.sum()
+    return Patients(
+        drawn[:, [order.index(name) for name in model.codebook.position]],
+        drawn[:, order.index(model.codebook.target.name)],
+        np.full(_REPLAYED, rows / _REPLAYED),
+        rows / model.regression.rows_per_patient,
+    )
 
 
 def _regression(
-    sample: Sample, terms: Terms, solution: Solution, rows_per_patient: float, misfit: float
+    sample: Sample, terms: Terms, solution: Solution, rows_per_patient: float
 ) -> Regression:
     return Regression(
         terms.weighted,
@@ -142,5 +145,4 @@ def _regression(
         sample.tables.freedom,
         sample.class_rows,
         rows_per_patient,
-        misfit,
     )

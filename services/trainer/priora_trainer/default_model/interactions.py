@@ -124,6 +124,6 @@ def _proposals(sample: Sample, rows: Indices, logs: Floats) -> Iterator[Pair]:
     tests = len(residuals) * len(owners) * (len(owners) - 1) / 2
     passed = np.argwhere(statistics > chdtri(1, _FALSE_ALARM / tests) * sample.rows_per_patient)
     ranked = owners[passed[np.argsort(-statistics[*passed.T], kind="stable")]].tolist()
-    for one, other in dict.fromkeys(tuple(sorted(pair)) for pair in ranked):
+    for one, other in dict.fromkeys(tuple(sorted(pair, key=free.index)) for pair in ranked):
         if one != other and sizes[one] * sizes[other] * len(logs) <= _MOST_ENTRIES:
             yield one, other

@@ -20,7 +20,7 @@ _MOST_THRESHOLDS = 3
 _WINDOWS = (6, 12, 24, 48)
 """A step is judged on one in this many rows on either side of it, and on at least ten."""
 
-_SHARPNESS = 15.0
+_SHARPNESS = 17.0
 """Twice the log likelihood by which a step must beat a straight line. By simulation, smooth risk
 and noise pass it in under one cohort in a hundred."""
 

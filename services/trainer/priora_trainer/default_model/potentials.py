@@ -65,7 +65,8 @@ def _bounded(scores: Floats) -> Floats:
 def _children_first(pairs: list[Arc]) -> list[Arc]:
     """The forest's arcs, directed away from the finding of each tree that has the most partners."""
     forest = nx.Graph(pairs)
-    roots = [max(sorted(tree), key=forest.degree) for tree in nx.connected_components(forest)]
+    trees = ([node for node in forest if node in tree] for tree in nx.connected_components(forest))
+    roots = [max(tree, key=forest.degree) for tree in trees]
     return [arc for root in roots for arc in nx.bfs_edges(forest, root)][::-1]
 
 

@@ -173,10 +173,11 @@ class Sample:
         """
         if self.known.all():
             return None
-        rows = slice(None, None, len(self) // _FACTOR_ROWS + 1)
-        seen = np.maximum(self.known[rows].mean(axis=0), 0.1)
-        directions, variances = principal_axes(self.positions[rows] / seen, 1 / seen - 1, _FACTORS)
-        loadings = directions * np.sqrt(np.maximum(variances - 0.5, 0))
+        rows, columns = slice(None, None, len(self) // _FACTOR_ROWS + 1), self.strongest
+        seen = np.maximum(self.known[rows, columns].mean(axis=0), 0.1)
+        axes, variances = principal_axes(self.positions[rows, columns] / seen, 1 / seen - 1, _FACTORS)
+        loadings = np.zeros((len(self.active), len(variances)))
+        loadings[columns] = axes * np.sqrt(np.maximum(variances - 0.5, 0))
         pulls = loadings / np.maximum(1 - (loadings**2).sum(axis=1), 0.1)[:, None]
         count = loadings.shape[1]
         precisions = self.known @ (pulls[:, :, None] * loadings[:, None]).reshape(len(pulls), -1)

@@ -1,6 +1,6 @@
 """Fits how findings go together: latent subtypes, around a risk score that stays as it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,6 @@ from scipy.special import softmax
 
 from priora.arrays import Floats, Indices
 from priora.crosstab import crosstab
-from priora.engine.mixture import Mixture
 from priora.kernels import kernel, unsigned
 from priora.model.base import Codes
 from priora.model.states import StateIndex
@@ -36,22 +35,28 @@ _TABLE_WEIGHTS = (4.0, 30.0)
 patients, between these. The more patients, the less error sampling can excuse."""
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What the subtypes are fitted to.
-
-    `margins` is P(state, class). `scores` place the states on their scales, and `free` marks those
-    that have no order. Rows are drawn with the probabilities `weights`.
-    """
+class Targets(NamedTuple):
+    """The findings' states. `scores` place them on their scales, and `margins` is P(state, class)."""
 
     states: StateIndex
     segments: Indices
     scores: Floats
     margins: Floats
+
+
+class Patients(NamedTuple):
+    """Rows that together stand for `size` patients, each in proportion to its weight."""
+
     codes: Codes
     labels: Indices
     weights: Floats
-    patients: float
+    size: float
+
+    def draw(self, rows: int, random: np.random.Generator) -> Indices:
+        """Systematic sampling, shuffled: each row comes as often as its weight says, to within one."""
+        ends = self.weights.cumsum()
+        places = (np.arange(rows) + random.random()) / rows * ends[-1]
+        return random.permutation(ends.searchsorted(places).clip(max=len(ends) - 1))
 
 
 class Subtypes(NamedTuple):
@@ -59,25 +64,25 @@ class Subtypes(NamedTuple):
     joint: Floats  # P(class, subtype)
 
 
-def fit_subtypes(evidence: Evidence, risk: Risk, seed: int) -> Subtypes:
+def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) -> Subtypes:
     """A state's log weight in a subtype is its offset plus its loadings times the subtype's point.
 
     Adam raises the log likelihood of the rows, plus that of each finding with the class.
     """
-    states, random = evidence.states, np.random.default_rng(seed)
-    columns, scores, patients = states.columns, evidence.scores[:, None], evidence.patients
-    base_rate = evidence.margins[states.of(0)].sum(axis=0)
-    count = _MANY if patients >= _ENOUGH_FOR_MANY else _FEW
-    steps = int(np.clip(patients / 100, _FEWEST_STEPS, _MOST_STEPS))
-    batch = min(_BATCH, len(evidence.labels) // 2 + 16)
+    states, random = targets.states, np.random.default_rng(seed)
+    columns, scores = states.columns, targets.scores[:, None]
+    base_rate = targets.margins[states.of(0)].sum(axis=0)
+    count = _MANY if patients.size >= _ENOUGH_FOR_MANY else _FEW
+    steps = int(np.clip(patients.size / 100, _FEWEST_STEPS, _MOST_STEPS))
+    batch = min(_BATCH, len(patients.labels) // 2 + 16)
     effort = (len(states) * 10 + len(states.sizes) * batch) * len(base_rate) * count
-    steps = int(np.clip(_EFFORT * patients / effort, _LEAST_STEPS, steps))
-    batches = _draws(evidence.weights, steps * batch, random).reshape(steps, batch)
-    slopes, points, sizes = _start(evidence, batches.ravel()[:2000], count, random)
-    offsets, shares = np.log(evidence.margins.sum(axis=1)), np.log(sizes + 2)
+    steps = int(np.clip(_EFFORT * patients.size / effort, _LEAST_STEPS, steps))
+    batches = patients.draw(steps * batch, random).reshape(steps, batch)
+    slopes, points, sizes = _start(targets, patients.codes[np.unique(batches.ravel()[:2000])], count, random)
+    offsets, shares = np.log(targets.margins.sum(axis=1)), np.log(sizes + 2)
     bends = np.zeros((len(states), points.shape[1]))
-    give = np.where(_is_unordered(states, evidence.segments), 1.0, 0.5)[columns, None]
-    pair_rows = {arc: _pair_counts(evidence, arc, batches.ravel()) for arc in risk.pairs}
+    give = np.where(_is_unordered(states, targets.segments), 1.0, 0.5)[columns, None]
+    pair_rows = {arc: _pair_counts(states, patients.codes[:, arc][batches.ravel()], arc) for arc in risk.pairs}
 
     def current() -> tuple[Floats, Conditionals, Floats]:
         loadings = scores * slopes[columns] + give * bends
@@ -87,14 +92,14 @@ def fit_subtypes(evidence: Evidence, risk: Risk, seed: int) -> Subtypes:
     def match_frequencies() -> Risk:
         """A step of iterative proportional fitting, on what does not bear on the class."""
         _, tables, joint = current()
-        change = np.log(evidence.margins.sum(axis=1) / np.tensordot(tables.marginals, joint))
+        change = np.log(targets.margins.sum(axis=1) / np.tensordot(tables.marginals, joint))
         pairs = dict(risk.pairs)
         for arc, rows in pair_rows.items():
             model = np.einsum(
                 "pkh,pskh->ps", tables.marginals[states.of(arc[0])] * joint, tables.arcs[arc]
             )
             model *= np.exp(change[states.of(arc[0]), None] + change[states.of(arc[1])])
-            pairs[arc] = pairs[arc] + _dependence(evidence, arc, rows, model)[:, :, None]
+            pairs[arc] = pairs[arc] + _dependence(targets, arc, rows, model, patients.size)[:, :, None]
         offsets[:] += change
         return replace(risk, pairs=pairs)
 
@@ -105,14 +110,14 @@ def fit_subtypes(evidence: Evidence, risk: Risk, seed: int) -> Subtypes:
         if risk.pairs and step % 8 == 7 and step < steps / 2:
             risk = match_frequencies()
         loadings, tables, joint = current()
-        of_shape, of_shares = _gradients(evidence, rows, tables, joint)
-        of_loadings, ridge = of_shape @ points, _RIDGE / patients
+        of_shape, of_shares = _gradients(targets, patients, rows, tables, joint)
+        of_loadings, ridge = of_shape @ points, _RIDGE / patients.size
         gradients = [
             of_shape.sum(axis=1),
             states.by_finding(scores * of_loadings) - ridge * slopes,
             give * of_loadings - ridge * bends,
             of_shape.T @ loadings - ridge / 8 * points,
-            of_shares + 2 / patients * (1 - count * softmax(shares)),
+            of_shares + 2 / patients.size * (1 - count * softmax(shares)),
         ]
         adam.step(gradients, _RATE * min(1, 2 * (1 - step / steps)))
     _, tables, joint = current()
@@ -126,67 +131,82 @@ def _with_base_rate(joint: Floats, base_rate: Floats) -> Floats:
 
 
 def _gradients(
-    evidence: Evidence, rows: Indices, tables: Conditionals, joint: Floats
+    targets: Targets, patients: Patients, rows: Indices, tables: Conditionals, joint: Floats
 ) -> tuple[Floats, Floats]:
     """Of the objective: in each state's log weight by subtype, and in the subtypes' log shares.
 
     Both are counts that the rows imply less those that the model expects. A finding's table counts
     as rows in which only that finding is known.
     """
-    states, codes, labels = evidence.states, evidence.codes[rows], evidence.labels[rows]
-    arcs = {child: (parent, table) for (parent, child), table in tables.arcs.items()}
-    spans = np.stack([codes, codes + (codes >= 0)], axis=2).astype(float)
-    posteriors = Mixture(joint, states.sizes, tables.marginals, arcs).joint(spans)
-    members = posteriors[np.arange(len(rows)), labels] + 1e-300
-    members /= members.sum(axis=1, keepdims=True) * len(rows)
-    counts, seen = (
-        np.zeros((len(states), joint.shape[1])),
-        np.zeros((len(states.sizes), *joint.shape)),
-    )
-    _tally(states.first, codes, labels, members, counts, seen)
-    patients = np.zeros_like(joint)
-    np.add.at(patients, labels, members)
+    states, codes, labels = targets.states, patients.codes[rows], patients.labels[rows]
+    members = joint[labels]
+    for (parent, child), table in tables.arcs.items():
+        above, own = codes[:, parent], codes[:, child]
+        ratios = table[above, own, labels] / tables.marginals[states.first[child] + own, labels]
+        members *= np.where(((above >= 0) & (own >= 0))[:, None], ratios, 1)
+    counts = np.zeros((len(states), joint.shape[1]))
+    seen = np.zeros((len(states.sizes), *joint.shape))
+    _expect(states.first, codes, labels, tables.marginals, members, counts, seen)
+    implied = np.zeros_like(joint)
+    np.add.at(implied, labels, members)
 
     alone = tables.marginals * joint
-    weight = np.clip(evidence.patients / 700, *_TABLE_WEIGHTS)
-    alone *= (weight * evidence.margins / alone.sum(axis=2))[:, :, None]
+    weight = np.clip(patients.size / 700, *_TABLE_WEIGHTS)
+    alone *= (weight * targets.margins / alone.sum(axis=2))[:, :, None]
     by_finding = states.by_finding(alone)
-    patients += by_finding.sum(axis=0)
-    shares, in_subtype = joint.sum(axis=0), patients.sum(axis=0)
-    expected = seen + by_finding - (patients - tables.classes * in_subtype)
+    implied += by_finding.sum(axis=0)
+    shares, in_subtype = joint.sum(axis=0), implied.sum(axis=0)
+    expected = seen + by_finding - (implied - tables.classes * in_subtype)
     counts += alone.sum(axis=1)
     counts -= np.einsum("skh,skh->sh", expected.repeat(states.sizes, axis=0), tables.marginals)
     return counts, in_subtype - shares * in_subtype.sum()
 
 
-@kernel
-def _tally(
-    first: Indices, codes: Codes, labels: Indices, members: Floats, counts: Floats, seen: Floats
+@kernel(fastmath={"reassoc"})
+def _expect(
+    first: Indices,
+    codes: Codes,
+    labels: Indices,
+    marginals: Floats,
+    members: Floats,
+    counts: Floats,
+    seen: Floats,
 ) -> None:
-    """Adds each row's share in each subtype to the `counts` of its states, and to `seen`, which is
-    findings by classes by subtypes, for each finding that it knows."""
-    for row in range(len(codes)):
-        for column in range(len(first)):
+    """Turns `members`, rows by subtypes, from a prior into each row's posterior over their number.
+
+    It adds that to the `counts` of the row's states, and to `seen`, which is findings by classes by
+    subtypes, for each finding that the row knows. Findings are the outer loop, for the cache's sake.
+    """
+    rows, subtypes = members.shape
+    for column in range(len(first)):
+        for row in range(rows):
             if codes[row, column] >= 0:
                 state, label = unsigned(first[column] + codes[row, column]), unsigned(labels[row])
-                for subtype in range(members.shape[1]):
+                for subtype in range(subtypes):
+                    members[row, subtype] *= marginals[state, label, subtype]
+        if column % 8 == 7 or column == len(first) - 1:
+            for row in range(rows):
+                total = 0.0
+                for subtype in range(subtypes):
+                    members[row, subtype] += 1e-200  # a zero would be final, and denormals are slow
+                    total += members[row, subtype]
+                for subtype in range(subtypes):
+                    members[row, subtype] *= 1 / (total * rows)
+    for column in range(len(first)):
+        for row in range(rows):
+            if codes[row, column] >= 0:
+                state, label = unsigned(first[column] + codes[row, column]), unsigned(labels[row])
+                for subtype in range(subtypes):
                     counts[state, subtype] += members[row, subtype]
-                for subtype in range(members.shape[1]):
+                for subtype in range(subtypes):
                     seen[column, label, subtype] += members[row, subtype]
 
 
-def _draws(weights: Floats, count: int, random: np.random.Generator) -> Indices:
-    """Systematic sampling, shuffled: each row comes as often as its weight says, to within one."""
-    places = (np.arange(count) + random.random()) / count * weights.sum()
-    return random.permutation(weights.cumsum().searchsorted(places).clip(max=len(weights) - 1))
-
-
 def _start(
-    evidence: Evidence, rows: Indices, count: int, random: np.random.Generator
+    targets: Targets, codes: Codes, count: int, random: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Each finding's slopes, each subtype's point and its rows, by k-means on principal components."""
-    codes = evidence.codes[np.unique(rows)]
-    positions = evidence.scores[evidence.states.first + codes] * (codes >= 0)
+    positions = targets.scores[targets.states.first + codes] * (codes >= 0)
     axes, variances = principal_axes(positions, 0.0, _RANK)
     components = positions @ axes
     centres = components[random.choice(len(components), count, replace=len(components) < count)]
@@ -205,21 +225,20 @@ def _is_unordered(states: StateIndex, segments: Indices) -> Indices:
     return segments[states.first + states.sizes - 1] == states.sizes - 1
 
 
-def _pair_counts(evidence: Evidence, arc: Arc, rows: Indices) -> Floats:
+def _pair_counts(states: StateIndex, codes: Codes, arc: Arc) -> Floats:
     """The share of the rows that know both in each pair of states."""
-    codes = evidence.codes[:, arc][rows] + 1
-    shape = evidence.states.sizes[list(arc)] + 1
-    counts = crosstab(codes[:, 0], codes[:, 1], (shape[0], shape[1]))[1:, 1:]
+    shape = states.sizes[list(arc)] + 1
+    counts = crosstab(codes[:, 0] + 1, codes[:, 1] + 1, (shape[0], shape[1]))[1:, 1:]
     return counts / max(counts.sum(), 1)
 
 
-def _dependence(evidence: Evidence, arc: Arc, observed: Floats, model: Floats) -> Floats:
+def _dependence(targets: Targets, arc: Arc, observed: Floats, model: Floats, patients: float) -> Floats:
     """The log of how much commoner each pair of states is than the model has it, smoothed."""
     down, across = (
-        smoothing_kernels(evidence.segments[evidence.states.of(c)])[:2][-1] for c in arc
+        smoothing_kernels(targets.segments[targets.states.of(c)])[:2][-1] for c in arc
     )
     seen, expected = (
-        down @ table @ across + 2 / evidence.patients for table in (observed, model / model.sum())
+        down @ table @ across + 2 / patients for table in (observed, model / model.sum())
     )
     return np.log(seen / expected)
 

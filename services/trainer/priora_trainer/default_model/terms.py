@@ -32,7 +32,7 @@ _SHIFTS = np.array([0.03, 0.1, 0.3, 1.0, 3.0])[:, None]
 _ALIKE = 0.98
 """A measurement gets a line in its value and one in its logarithm, unless they correlate so well."""
 
-_PATIENTS_PER_COEFFICIENT, _ALWAYS_OWN, _LEAST_RELEVANCE = 2.5, 32, 0.05
+_PATIENTS_PER_COEFFICIENT, _ALWAYS_OWN, _LEAST_RELEVANCE = 1.5, 64, 0.05
 """Curves are added only while the patients suffice. Beyond the strongest few, a finding that is
 almost surely noise gets no terms of its own."""
 

@@ -81,7 +81,8 @@ def _joined(model: CountedModel, rest: CountedModel, order: Codebook) -> Counted
 
 def _conflict_limit(model: Model, cohort: Cohort) -> float:
     """The conflict that only one in a hundred of the cohort's own patients passes."""
-    measures = conflict(model, model.spans(cohort.values[:: len(cohort) // _MOST_CHECKED + 1]))
+    most = _MOST_CHECKED if cohort.values.shape[1] <= 100 else _MOST_CHECKED // 10
+    measures = conflict(model, model.spans(cohort.values[:: len(cohort) // most + 1]))
     possible = measures[np.isfinite(measures)]
     usual = np.quantile(possible, 0.99, method="higher") if len(possible) else 0
     return max(round(float(usual), 6), CONFLICT_LIMIT)
