@@ -266,7 +266,7 @@ class Network:
         return frame_of_codes(self._graph, self.sample_codes(n, seed, do))
 
     # The same over codes: rows by variables in `states` order, each a state's index or -1.
-    # `likelihoods` has a weight for each state of each variable, end to end, for all the rows.
+    # `likelihoods` has the same rows, and a weight for each state of each variable, end to end.
     # An impossible row raises nothing here. Its answers are NaN, and its log probability is -inf.
 
     def sample_codes(self, n: int, seed: int = 0, do: Interventions | None = None) -> Codes:

@@ -16,6 +16,7 @@ from priora.model import Model
 Record = Mapping[str, object]
 
 _FAULTS_SHOWN = 10
+_NOTHING = array("d", [math.nan])
 
 
 class Reading(NamedTuple):
@@ -32,7 +33,8 @@ class Reading(NamedTuple):
 def read_records(model: Model, records: Sequence[Record]) -> Reading:
     codebook, position = model.codebook, model.codebook.position
     findings, width = codebook.findings, len(position)
-    lows, highs = (array("d", [math.nan]) * (len(records) * width) for _ in range(2))
+    cells = len(records) * width
+    lows, highs = _NOTHING * cells, _NOTHING * cells
     outside: dict[int, list[Measurement]] = {}
     errors: dict[int, PrioraError] = {}
     for row, record in enumerate(records):
@@ -59,14 +61,15 @@ def read_records(model: Model, records: Sequence[Record]) -> Reading:
         if faults:
             fields = [field for fault in faults for field in fault.fields]
             errors[row] = InvalidInput(" ".join(map(str, faults)), fields=fields)
-    ends = (np.ndarray((len(records), width), np.float64, values) for values in (lows, highs))
-    return Reading(model.spans(*ends), outside, errors)
+    shape = len(records), width
+    spans = model.spans(np.ndarray(shape, float, lows), np.ndarray(shape, float, highs))
+    return Reading(spans, outside, errors)
 
 
 def read_values(codebook: Codebook, records: Sequence[Record], spans: Floats) -> Floats:
-    """What a baseline takes. A bound that is wider than one state is unknown."""
+    """What a baseline takes. A finding without a span is unknown."""
     values = np.full(spans.shape[:2], np.nan)
-    for row, column in np.argwhere((spans[:, :, 1] > 0) & ~is_wide(spans)).tolist():
+    for row, column in np.argwhere(spans[:, :, 1] > 0).tolist():
         finding = codebook.findings[column]
         values[row, column] = finding.read(records[row][finding.name])
     return values

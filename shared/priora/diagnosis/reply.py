@@ -77,6 +77,8 @@ def warm() -> None:
     tables = {"class": np.full(2, 0.5), "finding": np.full((2, 2), 0.5)}
     model = Model.of_network(Network(states, {"finding": ["class"]}, tables), "class")
     diagnose(CountedModel(model.codebook, model.network, tables), [{}], include=EXTRAS)
+    model.posteriors(np.array([[[0.5, 1.5]]]))
+    model.states.weights(model.no_findings)
 
 
 class _Request(NamedTuple):
@@ -98,6 +100,8 @@ class _Request(NamedTuple):
         if self.baseline is None:
             posteriors = model.posteriors(spans)
         else:
+            wide = is_wide(spans)
+            spans = np.where(wide[:, :, None], model.no_findings, spans)
             posteriors = self.baseline.probabilities(read_values(codebook, records, spans))
         served = model.at_prevalence(posteriors, self.prevalence)
         doubts, classes = conflicts(model, spans), codebook.target.states
@@ -120,10 +124,12 @@ class _Request(NamedTuple):
                 "missing": list(compress(codebook.position, unknown[row])),
                 "warnings": [doubts[row]] if row in doubts else [],
             }
-            if self.baseline is not None:
-                _drop_bounds(model, spans[row], result)
             if decide:
                 decide(result)
+            if self.baseline is not None and wide[row].any():
+                names = list(compress(codebook.position, wide[row]))
+                message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
+                result["warnings"].append(warning("bound_not_used", names, message))
             if self.include:
                 patient = Patient(model, spans[row], posteriors[row])
                 case = Case(records[row], patient, served[row], self.prevalence)
@@ -162,15 +168,6 @@ class _Request(NamedTuple):
             }
 
         return decide
-
-
-def _drop_bounds(model: Model, spans: Floats, result: dict[str, Any]) -> None:
-    """Says in a baseline's result that its wide bounds were taken as unknown."""
-    if names := list(compress(model.codebook.position, is_wide(spans))):
-        unknown = {*names, *result["missing"]}
-        result["missing"] = [name for name in model.codebook.position if name in unknown]
-        message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
-        result["warnings"].append(warning("bound_not_used", names, message))
 
 
 def _impossible(model: Model, spans: Floats) -> PrioraError:

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from priora.codebook.spelling import fold
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import FORCED, PLAIN, UNKNOWN, WEIGHED, Codes, Floats
+from priora.engine.kernels.layout import FORCED, PLAIN, UNKNOWN, WEIGHED, Codes, Floats, Integers
 from priora.errors import InvalidInput, suggestion
+from priora.kernels import kernel
 
 Findings = Mapping[str, Any]
 """For each variable: a state, a collection of states of which one holds, or None for unknown."""
@@ -28,6 +29,7 @@ _STATES_SHOWN = 20
 class Evidence:
     """Rows of findings, with the likelihoods and interventions that they all share.
 
+    A batch that is only solved may instead have `roles` and `likelihoods` for each row, end to end.
     The kernels rely on these arrays being contiguous and of just these types.
     """
 
@@ -45,7 +47,11 @@ class Evidence:
         return Evidence(codes, roles, self.likelihoods)
 
     def take(self, rows: ArrayLike) -> "Evidence":
-        return replace(self, codes=self.codes[np.asarray(rows)])
+        rows = np.asarray(rows)
+        if len(self.roles) == self.codes.shape[1]:
+            return replace(self, codes=self.codes[rows])
+        roles, logs = (a.reshape(len(self.codes), -1)[rows] for a in (self.roles, self.likelihoods))
+        return Evidence(self.codes[rows], roles.ravel(), logs.ravel())
 
 
 class Encoder:
@@ -63,6 +69,7 @@ class Encoder:
             for number, (name, labels) in enumerate(graph.states.items())
         }
         self._folded = cache(self._fold_states)
+        self._first_states = np.array(graph.first_states, np.int64)
 
     def encode(
         self, findings: Findings | None, likelihoods: Likelihoods | None, do: Interventions | None
@@ -111,7 +118,7 @@ class Encoder:
     def rows(self, codes: NDArray[np.integer[Any]], likelihoods: Floats | None = None) -> Evidence:
         """Evidence that is codes already. The kernel checks each against its variable.
 
-        `likelihoods` has a weight for every state of every variable, and holds for all the rows.
+        `likelihoods` has the same rows, and a weight for every state of every variable.
         """
         given = np.asarray(codes)
         if given.shape[1:] != self.nothing.roles.shape or given.dtype.kind not in "iu":
@@ -125,15 +132,14 @@ class Encoder:
             given = np.array(given, np.int32, order="C")
         if likelihoods is None:
             return Evidence(given, self.nothing.roles, self.nothing.likelihoods)
-        weights, count = np.asarray(likelihoods, np.float64), self.graph.first_states[-1]
-        if weights.shape != (count,) or not 0 <= weights.min() <= weights.max() < np.inf:
+        weights, count = np.array(likelihoods, np.float64, order="C"), self._first_states[-1]
+        roles = np.full(given.shape, PLAIN, np.uint8)
+        if weights.shape != (len(given), count) or not _weigh(weights, self._first_states, roles):
             raise InvalidInput(
-                f"Give each of the {count} states a finite weight, zero or more.",
+                f"Give each of the {count} states a finite weight, zero or more, in each row.",
                 fields=["likelihoods"],
             )
-        weighed = np.logical_or.reduceat(weights != 1, self.graph.nodes["first_state"])
-        logs = np.log(weights, out=np.full(count, -np.inf), where=weights > 0)
-        return Evidence(given, weighed * np.uint8(WEIGHED), logs)
+        return Evidence(given, roles.ravel(), weights.ravel()) if len(given) else self.rows(given)
 
     def code(self, name: str, value: object) -> int:
         """The state that `value` spells: itself, or else the only one that it folds to."""
@@ -190,6 +196,20 @@ class Encoder:
                 fields=[name],
             )
         return np.array([math.log(weight) if weight else -np.inf for weight in values])
+
+
+@kernel
+def _weigh(weights: Floats, first_states: Integers, roles: NDArray[np.uint8]) -> bool:
+    """Turn weights into logarithms, and mark whose are not all 1. False if one is no weight."""
+    for row in range(len(weights)):
+        for variable in range(roles.shape[1]):
+            for state in range(first_states[variable], first_states[variable + 1]):
+                weight, weights[row, state] = weights[row, state], 0.0
+                if not 0 <= weight < np.inf:
+                    return False
+                if weight != 1:
+                    roles[row, variable], weights[row, state] = WEIGHED, np.log(weight)
+    return True
 
 
 def _items(mapping: Mapping[str, Any] | None, field: str) -> Any:

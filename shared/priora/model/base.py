@@ -1,7 +1,7 @@
 """What every kind of model answers, and how a plain network does."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Category, Codebook
 from priora.errors import InvalidInput, TooLarge, suggestion
-from priora.model.states import UNKNOWN, StateIndex
+from priora.kernels import kernel
+from priora.model.states import UNKNOWN, StateIndex, covered
 from priora.network import Network
 
 Codes = NDArray[np.int32]
@@ -111,11 +112,7 @@ class Model:
 
     def posteriors(self, spans: Floats) -> Floats:
         """Rows by classes."""
-        target = self.codebook.target
-        answers = np.empty((len(spans), len(target.states)))
-        for rows, codes, likelihoods in self.evidence(spans):
-            answers[rows] = self.network.posteriors_of_codes(target.name, codes, likelihoods)
-        return answers
+        return self.network.posteriors_of_codes(self.codebook.target.name, *self.evidence(spans))
 
     def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
         """For one record, and then after each move, which hides a finding or shows it again."""
@@ -133,10 +130,7 @@ class Model:
 
     def log_probabilities(self, spans: Floats) -> Floats:
         """Of each row's findings."""
-        logs = np.empty(len(spans))
-        for rows, codes, likelihoods in self.evidence(spans):
-            logs[rows] = self.network.log_probabilities_of_codes(codes, likelihoods)
-        return logs
+        return self.network.log_probabilities_of_codes(*self.evidence(spans))
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats | None:
         """Classes by the ends of a 90% interval, if the model knows the patients behind it."""
@@ -158,7 +152,8 @@ class Model:
         target = self.codebook.target.name
         if not self.network.parents[target]:
             return self.network.tables[target].copy()
-        return self.network.posteriors_of_codes(target, self._places.no_codes)[0]
+        nothing, _ = self.evidence(self.no_findings[None])
+        return self.network.posteriors_of_codes(target, nothing).ravel()
 
     @cached_property
     def base_rate_by_class(self) -> dict[str, float]:
@@ -191,33 +186,21 @@ class Model:
         """P(state | class, one record's findings), or 0 in a class that they rule out."""
         codes, likelihoods = self.evidence_by_class(spans)
         marginals = self.network.marginals_of_codes(codes, self._places.names, likelihoods)
-        return np.fmax(marginals.T, 0)
+        return np.fmax(marginals.T, 0, order="C")
 
     def evidence_by_class(self, spans: Floats) -> tuple[Codes, Floats | None]:
         """One record as evidence for the network, with each class in turn."""
-        [(_, codes, likelihoods)] = self.evidence(spans[None])
         classes = len(self.codebook.target.states)
-        codes = codes.repeat(classes, axis=0)
+        codes, likelihoods = self.evidence(spans[None].repeat(classes, axis=0))
         codes[:, self._places.target] = np.arange(classes)
         return codes, likelihoods
 
-    def evidence(self, spans: Floats) -> Iterator[tuple[Indices | slice, Codes, Floats | None]]:
-        """Rows that share their soft evidence, as the network's codes and likelihoods."""
-        places, starts = self._places, spans[:, :, 0].astype(np.int32)
-        soft = (spans[:, :, 1] > 0) & (spans[:, :, 1] != starts + 1)
-        codes = places.no_codes.repeat(len(spans), axis=0)
-        starts[soft] = -1
-        codes[:, places.findings] = starts
-        if not soft.any():
-            yield slice(None), codes, None
-            return
-        shared, alike = np.where(soft[:, :, None], spans, UNKNOWN), dict[bytes, list[int]]()
-        for row, own in enumerate(shared):
-            alike.setdefault(own.tobytes(), []).append(row)
-        for rows in alike.values():
-            likelihoods = np.ones(places.all_states)
-            likelihoods[places.states] = self.states.weights(shared[rows[0]])
-            yield np.array(rows), codes[rows], likelihoods
+    def evidence(self, spans: Floats) -> tuple[Codes, Floats | None]:
+        """Rows of spans as the network's codes, and its likelihoods if any row needs them."""
+        if spans.shape[1:] != self.no_findings.shape:
+            raise ValueError("The spans must be those of these findings.")
+        codes, likelihoods = _evidence(spans, self._places.findings, self._places.first)
+        return codes, likelihoods if len(likelihoods) else None
 
     @cached_property
     def _shares(self) -> Floats:
@@ -230,21 +213,32 @@ class Model:
         findings = np.array([order[name] for name in self.codebook.position], np.intp)
         first = np.cumsum([0, *map(len, self.network.states.values())])
         return _Places(
-            tuple(self.codebook.position),
-            np.full((1, len(order)), -1, np.int32),
-            order[self.codebook.target.name],
-            findings,
-            first[findings][self.states.columns] + self.states.codes,
-            first[-1],
+            tuple(self.codebook.position), order[self.codebook.target.name], findings, first
         )
 
 
 class _Places(NamedTuple):
-    """Where the target, the findings and their states are among those of the network."""
+    """Where the target and the findings are among the network's variables, and where each
+    variable's states start among all of theirs."""
 
     names: tuple[str, ...]
-    no_codes: Codes
     target: int
     findings: Indices
-    states: Indices
-    all_states: int
+    first: Indices
+
+
+@kernel
+def _evidence(spans: Floats, findings: Indices, first: Indices) -> tuple[Codes, Floats]:
+    """A span of just one state is a code. The likelihoods have no rows until another is met."""
+    codes, likelihoods = np.full((len(spans), len(first) - 1), -1, np.int32), np.ones((0, 0))
+    for row in range(len(spans)):
+        for column, variable in enumerate(findings):
+            start, stop = spans[row, column, 0], spans[row, column, 1]
+            if stop == int(start) + 1:
+                codes[row, variable] = start
+            elif stop > 0:
+                if not len(likelihoods):
+                    likelihoods = np.ones((len(spans), first[-1]))
+                for code in range(first[variable + 1] - first[variable]):
+                    likelihoods[row, first[variable] + code] = covered(start, stop, code)
+    return codes, likelihoods

@@ -67,7 +67,8 @@ class CountedModel(Model):
         codes, likelihoods = self.evidence_by_class(spans)
         counts = np.zeros((len(served), sum(table.size for table in self.counts.values())))
         for label in np.flatnonzero(served).tolist():
-            expected = self.network.expected_counts(codes[[label]], likelihoods=likelihoods)
+            weights = None if likelihoods is None else likelihoods[[label]]
+            expected = self.network.expected_counts(codes[[label]], likelihoods=weights)
             counts[label] = flat(expected.counts, self.network)
         return counts
 

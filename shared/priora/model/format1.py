@@ -9,17 +9,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from priora.arrays import Floats, Indices, normalised
+from priora.codebook import Codebook
 from priora.model.base import Model, Patient
 from priora.model.counted import CountedModel
 from priora.model.delta import REACH, interval_ends, log_odds_variances
+from priora.network import Network
 
 
-def format_1_model(document: Mapping[str, Any], counts: Any, *parts: Any, **keys: Any) -> Model:
+def format_1_model(
+    document: Mapping[str, Any], counts: Any, codebook: Codebook, network: Network, **keys: Any
+) -> Model:
     """That format stored no kind, so the keys of its calibration tell."""
     calibration, repeats = document["calibration"], document["rows_per_patient"]
+    parts = codebook, network
     if not calibration:
         return CountedModel(*parts, counts, repeats, **keys) if counts else Model(*parts, **keys)
     if "power" in calibration:
@@ -72,8 +76,8 @@ class Scorecard(Model):
         return self._served(np.vstack([points.sum(axis=0), changes]).cumsum(axis=0))
 
     def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
-        added = self._points_of(self._by_state[states], self.states.columns[states])
-        return self._served(self._points(patient.spans[None]).sum(axis=1) + added)
+        totals = self._points(patient.spans[None]).sum(axis=1)
+        return self._served(totals + self._state_points[states])
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
         """The model's misfit is added on the scale of probabilities, at the cohort's class mix."""
@@ -111,7 +115,13 @@ class Scorecard(Model):
         levers = self.likelihoods @ self.base_rate * self._terms["positions"]
         return np.column_stack([self.likelihoods, levers])
 
+    @cached_property
+    def _state_points(self) -> Floats:
+        return np.ascontiguousarray(self._points_of(self._by_state, self.states.columns))
+
     def _points(self, spans: Floats) -> Floats:
+        if not (spans[:, :, 1] > spans[:, :, 0] + 1).any():
+            return self.states.sums(self._state_points, spans)
         sums = self.states.sums(self._by_state, spans)
         return self._points_of(sums, slice(None)) * (spans[:, :, 1:] > 0)
 
@@ -154,8 +164,7 @@ class Scorecard(Model):
         unknown = self._terms["by_factor"].sum(axis=0) - runs[:, 2:]
         together = runs[:, 1] + self.weighting["offsets"] + (factors[:, :, None] * unknown).sum(1)
         scores = np.log(self.base_rate) + runs[:, 0] + blend[:, None] * (together - runs[:, 0])
-        served: Floats = softmax(np.maximum(scores - scores.max(axis=1, keepdims=True), -700), 1)
-        return served
+        return normalised(np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -700)))
 
     def _uncertainty(self, spans: Floats) -> tuple[Floats, float]:
         """The covariance of one record's log scores, and its misfit."""
@@ -188,7 +197,8 @@ class Scorecard(Model):
     @cached_property
     def _patients(self) -> Floats:
         rows = [self.counts[name].sum(axis=1) for name in self.codebook.position]
-        return np.array(rows) / self.rows_per_patient
+        patients: Floats = np.array(rows) / self.rows_per_patient
+        return patients
 
     @cached_property
     def _covariance(self) -> Floats:

@@ -33,7 +33,8 @@ class StateIndex:
     def __init__(self, findings: Sequence[Variable]) -> None:
         self.sizes = np.array([len(finding.states) for finding in findings], dtype=np.intp)
         self.first = np.cumsum(self.sizes) - self.sizes
-        self.columns = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        self._all = np.arange(len(self.sizes))
+        self.columns = np.repeat(self._all, self.sizes)
         self.codes = np.arange(len(self.columns)) - self.first[self.columns]
         self._findings, self._points = np.zeros(len(findings), _FINDING), np.zeros(len(self))
         for column, (finding, first) in enumerate(zip(findings, self.first.tolist(), strict=True)):
@@ -67,7 +68,7 @@ class StateIndex:
 
     def sums(self, table: Floats, spans: Floats) -> Floats:
         """`weighted_sums` for every finding, of a table with a row for each state."""
-        return weighted_sums(table, self.first, np.arange(len(self.first)), spans)
+        return weighted_sums(table, self.first, self._all, spans)
 
     def by_finding(self, by_state: Floats) -> Floats:
         """Sums over each finding's states, which are the first axis."""
@@ -148,13 +149,19 @@ def _edge(points: Floats, first: int, count: int, value: float) -> float:
     return low + (high - low) * _fraction(points, first + knot, value)
 
 
+@inline
+def covered(start: float, stop: float, code: int) -> float:
+    """A state's likelihood under a span."""
+    return max(min(stop, code + 1) - max(start, code), 0.0)
+
+
 @kernel
 def _weights(spans: Floats, columns: Indices, codes: Indices) -> Floats:
     weights = np.ones(len(columns))
     for state in range(len(columns)):
         start, stop, code = spans[columns[state], 0], spans[columns[state], 1], codes[state]
         if stop > 0:
-            weights[state] = max(min(stop, code + 1) - max(start, code), 0)
+            weights[state] = covered(start, stop, code)
     return weights
 
 
@@ -167,7 +174,7 @@ def weighted_sums(table: Floats, first: Indices, columns: Indices, spans: Floats
         for at, column in enumerate(columns):
             start, stop = spans[row, column, 0], spans[row, column, 1]
             for code in range(int(start), int(np.ceil(stop))):
-                weight = min(stop, code + 1) - max(start, code)
+                weight = covered(start, stop, code)
                 for part in range(table.shape[1]):
                     sums[row, at, part] += weight * table[unsigned(first[at] + code), part]
     return sums

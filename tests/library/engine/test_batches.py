@@ -133,6 +133,36 @@ def test_a_bad_frame_is_refused(asia, frame, message):
         asia.posteriors("lung", frame)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_each_row_has_its_own_likelihoods(seed):
+    network, rng = random_network(seed), np.random.default_rng(seed)
+    codes, weights = random_codes(network, 12, seed, unknown=0.85), {}
+    for name, labels in network.states.items():
+        own = rng.choice([0, 0.4, 1, 3], (12, len(labels)))
+        weights[name] = np.where(rng.random((12, 1)) < 0.3, own, 1)
+    likelihoods, joints = np.hstack(list(weights.values())), []
+    for row in range(12):
+        named = {v: dict(zip(network.states[v], w[row], strict=True)) for v, w in weights.items()}
+        joint = full_joint(network, findings_of(network, codes[row]), named)
+        joints.append(summed_to(network, joint, ["v0"]))
+    totals = np.sum(joints, axis=1)
+
+    expected = np.array(joints)[totals > 0] / totals[totals > 0, None]
+    assert np.exp(network.log_probabilities_of_codes(codes, likelihoods)) == pytest.approx(totals)
+    answers = network.posteriors_of_codes("v0", codes, likelihoods)
+    assert answers[totals > 0] == pytest.approx(expected)
+    counts = network.expected_counts(codes, likelihoods=likelihoods).counts
+    assert counts["v0"] == pytest.approx(expected.sum(axis=0))
+
+
+@pytest.mark.parametrize(
+    "weights", [np.ones(16), *np.full((3, 1, 16), [[[-1]], [[np.inf]], [[np.nan]]])]
+)
+def test_likelihoods_that_are_no_rows_of_weights_are_refused(asia, weights):
+    with pytest.raises(InvalidInput, match="finite weight"):
+        asia.posteriors_of_codes("lung", np.full((1, 8), -1), weights)
+
+
 def test_an_impossible_row_of_a_frame_is_named(asia):
     frame = pd.DataFrame({"lung": "yes", "either": ["yes", "no"], "smoke": "no"}, index=[7, 9])
     with pytest.raises(ImpossibleEvidence, match="in row 9") as error:

@@ -53,7 +53,8 @@ def solve(
     `patience` multiplications.
 
     Without `weights`, each row has its own row of `answers`, all NaN if its evidence is impossible.
-    With them, the weighted answers add up in the first. `likelihoods` are logarithms.
+    With them, the weighted answers add up in the first. `likelihoods` are logarithms. They and
+    `roles` hold for all rows, unless they have a run for each row, end to end.
 
     Returns the outcome and, if it stopped early, the row, what its plan needs of the limit
     that it passes, and that plan's widest and width.
@@ -66,7 +67,10 @@ def solve(
     places = np.empty(max(PLACES, len(work.factors) * most_states), np.uint32)
     arena = np.empty(BLOCK, np.float64)
     pooled = len(weights) > 0
+    runs = max(len(roles) // max(len(nodes), 1), 1)
+    by_row = roles.reshape(runs, len(nodes)), likelihoods.reshape(runs, len(likelihoods) // runs)
     for row in range(len(codes)):
+        roles, likelihoods = by_row[0][min(row, runs - 1)], by_row[1][min(row, runs - 1)]
         if not observe(nodes, codes[row], roles, work.variables):
             return BAD_CODE, row, 0.0, 0, 0
         weight, answer = (weights[row], answers[0]) if pooled else (1.0, answers[row])
