@@ -5,9 +5,6 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from priora.codebook.variables import Category, Measurement, Variable
 
 
@@ -15,7 +12,7 @@ from priora.codebook.variables import Category, Measurement, Variable
 class Codebook:
     """The diagnosis, the findings that bear on it, and why each other column goes `unused`.
 
-    Arrays of values and of codes have one column for each finding, in this order.
+    Arrays of values have one column for each finding, in this order.
     """
 
     target: Category
@@ -25,13 +22,6 @@ class Codebook:
     @cached_property
     def position(self) -> Mapping[str, int]:
         return {finding.name: column for column, finding in enumerate(self.findings)}
-
-    def encode(self, values: NDArray[np.float64]) -> NDArray[np.int32]:
-        """Values as the indices of their states, with -1 for unknown."""
-        codes = np.empty(values.shape, dtype=np.int32)
-        for column, finding in enumerate(self.findings):
-            codes[:, column] = finding.encode(values[:, column])
-        return codes
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -134,9 +134,9 @@ def test_an_implausible_value_is_refused_with_the_range(raw):
 
 
 def test_a_codebook_survives_json():
-    codebook = Codebook(SEX, (AGE, Category("c", ("a",), {"1": "a"}, ("9",))), {"id": "Why."})
+    coded, smooth = Category("c", ("a",), {"1": "a"}, ("9",)), Measurement("m").with_knots([1, 2.5])
+    codebook = Codebook(SEX, (AGE, coded, smooth), {"id": "Why."})
     assert Codebook.from_json(json.loads(json.dumps(codebook.to_json()))) == codebook
-    assert codebook.encode(np.array([[60, np.nan], [np.nan, 0]])).tolist() == [[2, -1], [-1, 0]]
 
 
 def test_a_wrong_number_is_not_offered_the_code_that_it_looks_like():

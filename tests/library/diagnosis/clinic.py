@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from priora import Network
 from priora.codebook import Category, Codebook, Measurement
-from priora.model import Decision, Model
+from priora.model import CountedModel, Decision, Model
+from priora.model.format1 import Tempered
 
 TEST = [[0.9, 0.1], [0.2, 0.8]]
 AGE = [[0.1, 0.3, 0.6], [0.5, 0.4, 0.1]]
@@ -34,6 +35,16 @@ def clinic(**changes):
         },
     )
     return replace(Model(codebook, network, decision=Decision("ill")), **changes)
+
+
+def counted(patients, power=1.0):
+    """The clinic with these patients in each row of each table.
+
+    With a `power` it is of format 1, whose tempering is simple enough to do by hand.
+    """
+    model, kind = clinic(), CountedModel if power == 1 else Tempered
+    counts = {name: patients * table for name, table in model.network.tables.items()}
+    return kind(model.codebook, model.network, counts, power=power, decision=model.decision)
 
 
 def ill(reply):

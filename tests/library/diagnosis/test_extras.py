@@ -4,12 +4,11 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from priora.calibration import Tempering
 from scipy.stats import entropy
 
 from priora.diagnosis import EXTRAS, diagnose, explanation
 from priora.model import Decision
-from tests.library.diagnosis.clinic import TEST, bayes, clinic, ill, panel
+from tests.library.diagnosis.clinic import TEST, bayes, clinic, counted, ill, panel
 
 
 def ask(model, record, extra, **options):
@@ -20,9 +19,9 @@ def pushes(explained):
     return {finding["field"]: finding["push"] for finding in explained["findings"]}
 
 
-@pytest.mark.parametrize(("calibration", "prevalence"), [(None, None), (Tempering(0.6), 0.02)])
-def test_pushes_are_the_shapley_values_of_the_served_probability(calibration, prevalence):
-    model = clinic(calibration=calibration)
+@pytest.mark.parametrize(("power", "prevalence"), [(1, None), (1, 0.02), (0.6, 0.02)])
+def test_pushes_are_the_shapley_values_of_the_served_probability(power, prevalence):
+    model = counted(100, power)
     record = {"first": "pos", "second": "neg", "age": ">45", "copy": "pos", "ward": 3}
     expected = dict.fromkeys(record, 0.0)
     for order in permutations(record):
@@ -85,8 +84,7 @@ def test_a_cheap_test_comes_before_a_better_dear_one():
 
 @pytest.mark.parametrize("power", [1.0, 0.5])
 def test_the_interval_matches_the_textbook_one_for_a_likelihood_ratio(power):
-    counts = {name: 1000 * table for name, table in clinic().network.tables.items()}
-    model = clinic(counts=counts, calibration=Tempering(power))
+    model = counted(1000, power)
     reach = math.exp(1.645 * math.sqrt(1 / 900 - 1 / 1000 + 1 / 200 - 1 / 1000))
     ends = {"low": bayes(0.3, (4.5 / reach) ** power), "high": bayes(0.3, (4.5 * reach) ** power)}
     assert ask(model, {"first": "pos"}, "interval", prevalence=0.3)["ill"] == pytest.approx(

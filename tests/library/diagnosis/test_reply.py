@@ -5,12 +5,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from priora.calibration import Tempering
 
 from priora import ImpossibleEvidence, InvalidInput, Network
 from priora.diagnosis import EXTRAS, diagnose
 from priora.model import Decision, Model, load_model, model_files
-from tests.library.diagnosis.clinic import TEST, bayes, clinic, ill, panel
+from tests.library.diagnosis.clinic import TEST, bayes, clinic, counted, ill, panel
 
 MODEL = clinic()
 
@@ -153,8 +152,8 @@ def test_one_number_is_no_prevalence_without_a_positive_class():
         ask({}, clinic(decision=Decision()), prevalence=0.1)
 
 
-def test_tempering_raises_the_likelihood_ratio_to_its_power():
-    model = clinic(calibration=Tempering(0.5))
+def test_format_1s_tempering_raises_the_likelihood_ratio_to_its_power():
+    model = counted(100, power=0.5)
     assert ill(ask({"first": "pos", "second": "pos"}, model)) == pytest.approx(bayes(0.1, 4.5))
 
 
@@ -201,9 +200,8 @@ def test_a_misspelt_extra_gets_a_suggestion():
 
 
 def test_a_model_answers_alike_after_a_trip_through_its_files():
-    counts = {name: 50 * table for name, table in MODEL.network.tables.items()}
     decision = Decision("ill", 0.4, None, (0.2, 0.4), {"age": 2.0})
-    model = replace(MODEL, counts=counts, calibration=Tempering(0.7), decision=decision)
+    model = replace(counted(50), rows_per_patient=2.0, power=0.7, decision=decision)
     copy = load_model(model_files(model).__getitem__)
     reply = ask({"first": "pos"}, copy, include=EXTRAS)
     assert json.loads(json.dumps(reply)) == ask({"first": "pos"}, model, include=EXTRAS)

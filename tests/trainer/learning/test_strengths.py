@@ -14,7 +14,8 @@ def test_true_arcs_are_strong_and_an_arc_imposed_on_noise_is_weak(structure):
     if structure in ("search", "pc"):
         keys["arcs"] = [["disease", "noise"]]
     strengths = arc_strengths(cohort_of(frame), study_of(**keys).network, seed=0)
-    assert strengths.keys() == set(learn(frame, **keys).network.arcs)
+    arcs = {arc for arc in learn(frame, **keys).network.arcs if "subtype" not in arc}
+    assert strengths.keys() == arcs
     assert strengths["disease", "noise"] < 0.3
     true = [share for arc, share in strengths.items() if {arc, arc[::-1]} & {*CLINIC.arcs}]
     assert len(true) >= 4
@@ -26,7 +27,7 @@ def test_repeated_rows_of_few_patients_are_resampled_as_patients():
     cohort = cohort_of(few.loc[few.index.repeat(50)])
     by_patient = replace(cohort, groups=np.arange(400) // 50)
     plan = study_of().network
-    assert arc_strengths(cohort, plan, 0)["disease", "sign"] == 1
+    assert arc_strengths(cohort, plan, 0)["disease", "sign"] == pytest.approx(1)
     assert arc_strengths(by_patient, plan, 0)["disease", "sign"] < 0.97
 
 

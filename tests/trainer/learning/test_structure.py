@@ -13,6 +13,7 @@ from sklearn.metrics import mutual_info_score
 
 from priora import Network
 from priora.errors import InvalidInput, TooLarge
+from priora.model import model_files
 from priora_trainer.learning import learn_structure
 from priora_trainer.learning.budget import prune
 from priora_trainer.learning.counts import Sample
@@ -118,8 +119,8 @@ def test_max_parents_holds():
 def test_the_order_of_the_columns_changes_nothing(structure):
     frame = patients(300, missing=0.1)
     one, other = (learn(f, structure=structure) for f in (frame, frame[frame.columns[::-1]]))
-    assert one.to_files()["arrays.npz"] == other.to_files()["arrays.npz"]
-    assert (one.network.arcs, one.calibration) == (other.network.arcs, other.calibration)
+    assert model_files(one)["arrays.npz"] == model_files(other)["arrays.npz"]
+    assert (one.network.arcs, one.power) == (other.network.arcs, other.power)
 
 
 def test_the_hash_seed_changes_nothing():

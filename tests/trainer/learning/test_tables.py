@@ -3,8 +3,8 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 import pytest
-from priora.calibration import Tempering, Weighting
 
+from priora.model import SubtypeModel
 from priora_trainer.learning import learn_model
 from tests.trainer.learning.examples import ARCS, CLINIC, cohort_of, learn, patients, study_of
 
@@ -58,7 +58,7 @@ def test_the_als_papers_graph_on_the_synthetic_cohort(smoothing, lowest, highest
     cohort, right = cohort_of(frame, study), []
     for train, test in (fold for seed in range(4) for fold in cohort.folds(5, seed)):
         model = learn_model(cohort.take(train), study.network, 0)
-        answers = model.probabilities(model.codebook.encode(cohort.values[test]))
+        answers = model.probabilities(cohort.values[test])
         right += list(answers.argmax(axis=1) == cohort.labels[test])
     assert lowest <= np.mean(right) <= highest
     assert learn_model(cohort, study.network, 0).network.posterior("patient_type")["ALS"] == als
@@ -113,9 +113,9 @@ def test_a_latent_cause_is_found_behind_its_effects():
 def test_learned_graphs_are_calibrated_and_dictated_ones_are_not():
     frame = patients(400)
     frame = frame.assign(**{f"copy{n}": frame.cough for n in range(8)})
-    assert isinstance(learn(frame).calibration, Weighting)
-    assert isinstance(learn(frame, structure="naive").calibration, Tempering)
-    assert learn(frame, structure="naive", smoothing="none").calibration is None
+    assert isinstance(learn(frame), SubtypeModel)
+    assert learn(frame, structure="naive").power < 1
+    assert learn(frame, structure="naive", smoothing="none").power == 1
     naive = [["disease", name] for name in frame.columns.drop("disease")]
-    assert learn(frame, structure="fixed", arcs=naive).calibration is None
-    assert learn(frame, structure="fixed", arcs=naive, calibrate=True).calibration is not None
+    assert learn(frame, structure="fixed", arcs=naive).power == 1
+    assert learn(frame, structure="fixed", arcs=naive, calibrate=True).power < 1

@@ -5,6 +5,7 @@ import pytest
 from priora.errors import InvalidInput
 from priora.model import Model, load_model, model_files
 from priora_trainer.learning import update_model
+from priora_trainer.learning.tempering import tempered
 from tests.trainer.learning.examples import ARCS, CLINIC, cohort_of, learn, patients, study_of
 
 
@@ -53,15 +54,29 @@ def test_an_imported_zero_survives_incomplete_rows():
     assert update(Model.of_network(network, "disease"), frame).network.tables["sweats"][0, 1] == 0
 
 
-def test_a_default_model_keeps_its_cuts_and_weights_and_follows_the_new_rows():
+def test_a_default_model_keeps_its_knots_and_terms_and_follows_the_new_rows():
     frame = patients(400).assign(level=np.arange(400.0))
     model = learn(frame[:100])
     updated = update(model, frame[100:].assign(disease="yes"))
     ill = (frame.disease[:100] == "yes").sum() + 300
     assert updated.base_rate[1] == pytest.approx(ill / 400)
-    assert updated.calibration.terms["fever"].weight == model.calibration.terms["fever"].weight
+    assert updated.regression.basis.tolist() == model.regression.basis.tolist()
     before, after = model.codebook.findings[-1], updated.codebook.findings[-1]
-    assert (after.cuts, after.seen) == (before.cuts, (0, 399))
+    assert (after.knots, after.seen) == (before.knots, (0, 399))
+
+
+def test_a_tempered_model_takes_new_rows_in_its_counts_and_is_tempered_again():
+    frame = patients(600)
+    frame = frame.assign(**{f"copy{n}": frame.cough for n in range(5)})
+    keys = {"structure": "naive"}
+    model = learn(frame[:200], **keys)
+
+    updated = update(update(model, frame[200:400], **keys), frame[400:], **keys)
+
+    expected = tempered(learn(frame, calibrate=False, **keys), model.power)
+    assert updated.power == model.power < 0.5
+    for name, table in expected.network.tables.items():
+        assert updated.network.tables[name] == pytest.approx(table, abs=1e-9)
 
 
 def test_a_latent_variable_keeps_its_meaning():
