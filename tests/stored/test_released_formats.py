@@ -20,16 +20,17 @@ every_format = pytest.mark.parametrize(
 )
 
 
-def assert_holds(now, then, where):
+def assert_holds(now, then, where, tolerance=1e-6):
     """A later release may add to a reply. It may not lose or change anything."""
     if isinstance(then, dict):
         for key, value in then.items():
-            assert_holds(now[key], value, f"{where}.{key}")
+            assert_holds(now[key], value, f"{where}.{key}", tolerance)
     elif isinstance(then, list):
         for index, pair in enumerate(zip(now, then, strict=True)):
-            assert_holds(*pair, f"{where}[{index}]")
+            assert_holds(*pair, f"{where}[{index}]", tolerance)
     else:
-        assert now == (pytest.approx(then, abs=1e-6) if isinstance(then, float) else then), where
+        expected = pytest.approx(then, abs=tolerance) if isinstance(then, float) else then
+        assert now == expected, where
 
 
 @every_format
