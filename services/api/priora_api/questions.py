@@ -68,12 +68,22 @@ class TargetedSchema(GivenSchema):
 
 
 class InformationSchema(TargetedSchema, PrevalenceSchema):
-    candidates = _names("By default, every other variable that is not observed.")
+    candidates = _names("By default, every other unobserved variable but the subtype.")
 
 
 class SensitivitySchema(TargetedSchema):
     state = Label(required=True, metadata=about("The target's state whose posterior is studied."))
     limit = fields.Integer(load_default=10, validate=validate.Range(1, 1000))
+
+
+class RiskCurveSchema(PrevalenceSchema):
+    finding = Label(required=True)
+    by = Label(metadata=about("Another finding, at a few of whose values to give the curve."))
+    record = _values("The other findings that are known, as for `predict`.")
+    steps = fields.Integer(
+        validate=validate.Range(1, 20),
+        metadata=about("Steps from each knot to the next. By default, 4."),
+    )
 
 
 class SampleSchema(InterventionSchema):
@@ -109,6 +119,29 @@ class PosteriorsSchema(Schema):
     )
 
 
+class LineSchema(Schema):
+    given = fields.Raw(allow_none=True, metadata=about("The value of `by`."))
+    probabilities = fields.Dict(
+        fields.String(),
+        fields.List(fields.Float(allow_none=True)),
+        metadata=about("By class, one for each of `values`. An impossible value has null."),
+    )
+
+
+class CurveSchema(Schema):
+    target = fields.String()
+    finding = fields.String()
+    unit = fields.String(allow_none=True)
+    values = fields.List(fields.Raw(), metadata=about("Numbers, and then names of states."))
+    axis = fields.List(
+        fields.Float(), allow_none=True, metadata=about("The numbers' range, but for far-out ones.")
+    )
+    by = fields.String(allow_none=True)
+    lines = fields.List(fields.Nested(LineSchema))
+    plotted = _names("The classes that are worth plotting.")
+    base_rate = fields.Dict(fields.String(), fields.Float())
+
+
 _OF_THE_NETWORK: dict[str, tuple[str, type[Schema], dict[str, Any]]] = {
     "query": ("Get each target's posterior.", QuerySchema, PosteriorsSchema().declared_fields),
     "joint": (
@@ -140,6 +173,11 @@ _OF_THE_NETWORK: dict[str, tuple[str, type[Schema], dict[str, Any]]] = {
         "Find the table entries that move a posterior most.",
         SensitivitySchema,
         {"target": fields.String(), "entries": fields.List(fields.Dict())},
+    ),
+    "risk-curve": (
+        "Get the diagnosis at each value of one finding. It is no causal effect.",
+        RiskCurveSchema,
+        CurveSchema().declared_fields,
     ),
     "sample": ("Draw synthetic patients.", SampleSchema, {"records": fields.List(fields.Dict())}),
 }

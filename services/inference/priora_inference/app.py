@@ -3,7 +3,7 @@
 import hmac
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -15,6 +15,7 @@ from priora.errors import NotFound, PrioraError, Unauthenticated
 from priora.model import Model
 from priora.problems import problem_of
 from priora.registry import Registry
+from priora.risk_curves import risk_curve
 from priora.service.compiling import in_turn
 from priora.service.web import Service, concerns, current_request, json_reply
 from priora.settings import Settings
@@ -54,14 +55,13 @@ def create_app(settings: Settings) -> Flask:
         body = current_request().input_stream.read()  # the gateway has bounded it
         asked, model = orjson.loads(body), shelf.model(name, number)
         concerns(name)
-        if question != "predict" and question not in QUESTIONS:
+        if question not in _ANSWERERS:
             raise NotFound(f"There is no question {question!r}.")
         if classifier := asked.pop("classifier", None):
             asked["baseline"] = shelf.baseline(name, number, classifier)
         heavy = question in _UNBOUNDED or model.network.worst_case_bytes() > _LIGHT_BYTES
-        ask: Callable[..., Answer] = QUESTIONS.get(question, _predict)
         with turns if heavy else nullcontext():
-            return json_reply(ask(model, **asked))
+            return json_reply(_ANSWERERS[question](model, **asked))
 
     return app
 
@@ -71,3 +71,10 @@ def _predict(model: Model, **asked: Any) -> Answer:
     return {
         "results": [{"error": problem_of(r)} if isinstance(r, PrioraError) else r for r in results]
     }
+
+
+_ANSWERERS: Mapping[str, Callable[..., Answer]] = {
+    "predict": _predict,
+    "risk-curve": risk_curve,
+    **QUESTIONS,
+}

@@ -1,7 +1,9 @@
 """Commands that ask a model."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,17 +86,51 @@ def query(
     """Get the network's exact posteriors, in any direction."""
     given = _pairs(evidence or ())
     asked = {"do": _pairs(do or ()), "prevalence": read_prevalence(prevalence), "site": site}
-    posteriors = t.connect_about(model).query(model, target, given, **asked)
+    client = t.connect_about(model)
+    posteriors = client.query(model, target, given, **asked)
     if as_json:
         t.show_json({"posteriors": posteriors})
         return
-    rows = [
-        ("" if index else variable, state, percent(probability), t.bar(probability))
-        for variable, posterior in posteriors.items()
-        if target or variable not in given
-        for index, (state, probability) in enumerate(posterior.items())
-    ]
+    properties, rows = client.schema(model)["properties"], []
+    for variable, posterior in posteriors.items():
+        if target or variable not in given:
+            knots = len(properties.get(variable, {}).get("x-knots", ()))
+            states = enumerate(_states(posterior, knots, whole=bool(target)))
+            rows += [("" if index else variable, *cells) for index, cells in states]
     t.show_table(["Variable", "State", "Probability", ""], rows)
+
+
+@commands.command("curve")
+def risk_curve(
+    model: t.Ref,
+    finding: str,
+    record: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE...]")] = None,
+    by: Annotated[str | None, typer.Option(help="Show it at a few values of this finding.")] = None,
+    prevalence: Prevalence = None,
+    site: Site = None,
+    as_json: t.Json = False,
+) -> None:
+    """Show a finding's risk curve, given any other findings."""
+    asked = {"record": _pairs(record or ()), "prevalence": read_prevalence(prevalence)}
+    curve = t.connect_about(model).risk_curve(model, finding, by=by, site=site, steps=1, **asked)
+    if as_json:
+        t.show_json(curve)
+        return
+    columns = {
+        f"P({name} | {by}={_plain(line['given'])})" if by else f"P({name})": line["probabilities"][
+            name
+        ]
+        for line in curve["lines"]
+        for name in curve["plotted"]
+    }
+    alone = len(columns) == 1
+    rows = [
+        [_plain(value), *("impossible" if p is None else percent(p) for p in risks)]
+        + [t.bar(risks[0] or 0)] * alone
+        for value, *risks in zip(curve["values"], *columns.values(), strict=True)
+    ]
+    t.show_table([finding, *columns, *[""] * alone], rows)
+    t.say("\nThis is what the model answers at each value, not what changing the value would do.")
 
 
 @commands.command()
@@ -167,6 +203,23 @@ def read_prevalence(given: Sequence[str] | None) -> Any:
     if given and len(given) == 1 and "=" not in given[0]:
         return given[0]
     return _pairs(given) if given else None
+
+
+def _states(posterior: Mapping[str, float], knots: int, whole: bool) -> list[Sequence[str]]:
+    """A posterior's rows. Unless it is wanted `whole`, one row stands for all of its knots."""
+    rows: list[Sequence[str]] = [
+        (f"near {state}" if at < knots else state, percent(p), t.bar(p))
+        for at, (state, p) in enumerate(posterior.items())
+    ]
+    if whole or not knots:
+        return rows
+    states, totals = list(posterior), list(accumulate(posterior.values()))[:knots]
+    low, middle, high = (states[bisect_left(totals, q * totals[-1])] for q in (0.1, 0.5, 0.9))
+    return [(f"about {middle} ({low} to {high})", "", ""), *rows[knots:]]
+
+
+def _plain(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:.12g}"
 
 
 def _pairs(given: Sequence[str]) -> dict[str, str]:

@@ -18,6 +18,7 @@ Document = dict[str, Any]
 FilePath = str | PathLike[str]
 
 _RECORDS_IN_A_BATCH, _CELLS_IN_A_BATCH = 1000, 250_000
+_RAW_VALUES = ("evidence", "do", "record")
 
 
 class JobFailed(PrioraError):
@@ -91,7 +92,7 @@ class Client:
 
     def ask(self, ref: str, question: str, **arguments: Any) -> Document:
         """Any question to the network, such as `joint`, `most-probable` or `sensitivity`."""
-        given = {k: _carriable(v) for k, v in arguments.items() if v and k in ("evidence", "do")}
+        given = {k: _carriable(v) for k, v in arguments.items() if v and k in _RAW_VALUES}
         return self._post("models", ref, question, **arguments | given)
 
     def query(
@@ -108,6 +109,14 @@ class Client:
         return dict(
             self.ask(ref, "query", targets=targets, evidence=evidence, **given)["posteriors"]
         )
+
+    def risk_curve(self, ref: str, finding: str, **options: Any) -> Document:
+        """The diagnosis at each value of one finding.
+
+        `options` are the other findings' `record`, a finding to split it `by`, `steps` between
+        knots, and `prevalence` or `site` as in `predict`.
+        """
+        return self.ask(ref, "risk-curve", finding=finding, **options)
 
     def schema(self, ref: str) -> Document:
         return self._get("models", ref, "schema")
