@@ -1,18 +1,16 @@
-"""A network's graph as SVG, in columns from causes on the left to effects on the right.
+"""Lays out a network's graph in columns from causes on the left to effects on the right.
 
 The layout follows Sugiyama, Tagawa and Toda, "Methods for visual understanding of hierarchical
 system structures", 1981. Columns suit diagnostic networks, whose many findings stack into a list.
 """
 
 import math
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from html import escape
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from statistics import fmean
+from typing import Self
 
 import networkx as nx
 import numpy as np
@@ -20,12 +18,11 @@ from scipy.optimize import isotonic_regression
 
 Arc = tuple[str, str]
 Slot = str | tuple[Arc, int]  # a place in a column: a variable, or an arc that passes through
+Sizes = Mapping[str, tuple[float, float]]
+Point = tuple[float, float]
 
-_HEIGHT, _LANE, _GAP, _MARGIN, _HEAD = 26, 9, 52, 12, 8  # pixels
-_LONGEST_NAME = 32
+MARGIN, HEAD, _LANE, _GAP = 12, 8, 9, 52  # pixels
 _SWEEPS = 12
-_INK, _LINE, _FILL, _ACCENT = "#1c2733", "#64748b", "#f1f5f9", "#1d4e89"
-_NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -35,13 +32,69 @@ class Box:
     width: float
     height: float
 
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+    def moved(self, x: float, y: float) -> Self:
+        return replace(self, left=self.left + x, top=self.top + y)
+
 
 @dataclass(frozen=True)
 class Arrow:
-    """SVG path data for an arc's line and for its head."""
+    """`course` is relative SVG path data, from `start`. `line` and `head` are whole paths."""
 
-    line: str
-    head: str
+    start: Point
+    course: str
+    tip: Point
+    upward: bool = False
+
+    @classmethod
+    def through(cls, heights: Sequence[float], spans: Sequence[tuple[float, float]]) -> Self:
+        """Level through each column that it passes, and curved between them."""
+        course, x = "", spans[0][1]
+        for column, (start, end) in enumerate(pairwise(heights), 1):
+            last = column == len(heights) - 1
+            left, right = spans[column - 1][1], spans[column][0] - HEAD * last
+            half, fall = (right - left) / 2, end - start
+            course += (
+                f"h{left - x:.1f}c{half:.1f} 0 {half:.1f} {fall:.1f} {2 * half:.1f} {fall:.1f}"
+            )
+            x = right
+        return cls((spans[0][1], heights[0]), course, (x + HEAD, heights[-1]))
+
+    @property
+    def line(self) -> str:
+        return f"M{self.start[0]:.1f} {self.start[1]:.1f}{self.course}"
+
+    @property
+    def head(self) -> str:
+        barbs = f"l-4 {HEAD}h8z" if self.upward else f"l-{HEAD} -4v8z"
+        return f"M{self.tip[0]:.1f} {self.tip[1]:.1f}{barbs}"
+
+    def moved(self, x: float, y: float) -> Self:
+        start, tip = ((across + x, down + y) for across, down in (self.start, self.tip))
+        return replace(self, start=start, tip=tip)
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A frame around `variables`. It has an arrow from each of the `parents` that they share."""
+
+    parents: tuple[str, ...]
+    variables: tuple[str, ...]
+    box: Box
+    arrows: tuple[Arrow, ...]
+
+    @property
+    def caption(self) -> str:
+        if not self.parents:
+            return "The model does not use these"
+        return f"Each depends on the diagnosis{' and the subtype' * (len(self.parents) > 1)}"
 
 
 @dataclass(frozen=True)
@@ -50,37 +103,15 @@ class Layout:
     height: int
     boxes: Mapping[str, Box]
     arrows: Mapping[Arc, Arrow]
+    plates: Sequence[Plate] = ()
+
+    def moved(self, x: float, y: float) -> Self:
+        boxes = {name: box.moved(x, y) for name, box in self.boxes.items()}
+        arrows = {arc: arrow.moved(x, y) for arc, arrow in self.arrows.items()}
+        return replace(self, boxes=boxes, arrows=arrows)
 
 
-def draw(
-    arcs: Iterable[Arc],
-    strengths: Mapping[Arc, float] | None = None,
-    *,
-    variables: Iterable[str] = (),
-    target: str | None = None,
-) -> str:
-    """An SVG element, for a file or a page, with no script, style sheet or id.
-
-    `strengths`, from 0 to 1, set the arcs' widths, and an arc under one half is dashed.
-    `variables` adds any that have no arc. `target` is drawn filled.
-    """
-    arcs = [(parent, child) for parent, child in arcs]
-    names = [*variables, *(name for arc in arcs for name in arc)]
-    layout = lay_out(arcs, {name: (_width(name), _HEIGHT) for name in names})
-    shapes = [_arc(arc, arrow, (strengths or {}).get(arc)) for arc, arrow in layout.arrows.items()]
-    shapes += [_box(name, box, name == target) for name, box in layout.boxes.items()]
-    width, height = layout.width, layout.height
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" font-size="13" '
-        f'aria-label="A network of {len(layout.boxes)} variables and {len(layout.arrows)} arcs">'
-        f'<rect width="{width}" height="{height}" fill="white"/>{"".join(shapes)}</svg>'
-    )
-
-
-def lay_out(
-    arcs: Iterable[Arc], sizes: Mapping[str, tuple[float, float]], tallest: float = math.inf
-) -> Layout:
+def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Layout:
     """Places variables of these widths and heights.
 
     Childless variables spread into the next columns, to keep theirs about as tall as `tallest`.
@@ -88,7 +119,7 @@ def lay_out(
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(sizes)
     graph.add_edges_from(arcs)
-    rooms: dict[Slot, float] = {name: height + _MARGIN for name, (_, height) in sizes.items()}
+    rooms: dict[Slot, float] = {name: height + MARGIN for name, (_, height) in sizes.items()}
     depths = _wrapped(graph, rooms, tallest)
     routes: dict[Arc, list[Slot]] = {
         (a, b): [a, *(((a, b), d) for d in range(depths[a] + 1, depths[b])), b]
@@ -104,18 +135,18 @@ def lay_out(
 
     widths = [max(sizes[s][0] for s in column if isinstance(s, str)) for column in columns]
     gap = _GAP + max(y.values(), default=0) / 16  # a tall drawing has steep arcs
-    lefts = list(accumulate((width + gap for width in widths), initial=float(_MARGIN)))
+    lefts = list(accumulate((width + gap for width in widths), initial=float(MARGIN)))
     spans = [(left, left + width) for left, width in zip(lefts, widths, strict=False)]
     boxes = {
         name: Box(lefts[depths[name]], y[name] - height / 2, widths[depths[name]], height)
         for name, (_, height) in sizes.items()
     }
     arrows = {
-        arc: _arrow([y[slot] for slot in route], spans[depths[arc[0]] :])
+        arc: Arrow.through([y[slot] for slot in route], spans[depths[arc[0]] :])
         for arc, route in routes.items()
     }
     bottom = max((middle + rooms.get(slot, _LANE) / 2 for slot, middle in y.items()), default=0)
-    width, height = max(lefts[-1] - gap, 0) + _MARGIN, bottom + _MARGIN / 2
+    width, height = max(lefts[-1] - gap, 0) + MARGIN, bottom + MARGIN / 2
     return Layout(round(width), round(height), boxes, arrows)
 
 
@@ -180,7 +211,7 @@ def _arrange(
             column.sort(key=y.__getitem__)
             wanted = {s: fmean(y[o] for o in before[s] + after[s] or [s]) for s in column}
             y |= _stack(wanted, rooms)
-    top = min((y[slot] - rooms.get(slot, _LANE) / 2 for slot in y), default=0) - _MARGIN / 2
+    top = min((y[slot] - rooms.get(slot, _LANE) / 2 for slot in y), default=0) - MARGIN / 2
     return {slot: height - top for slot, height in y.items()}
 
 
@@ -190,56 +221,3 @@ def _stack(wanted: Mapping[Slot, float], rooms: Mapping[Slot, float]) -> dict[Sl
     packed = room.cumsum() - room / 2
     heights = isotonic_regression(np.array(list(wanted.values())) - packed).x + packed
     return dict(zip(wanted, heights.tolist(), strict=True))
-
-
-def _arrow(heights: Sequence[float], spans: Sequence[tuple[float, float]]) -> Arrow:
-    """Level through each column that it passes, and curved between them."""
-    path = f"M{spans[0][1]:.1f} {heights[0]:.1f}"
-    for column, (start, end) in enumerate(pairwise(heights), 1):
-        last = column == len(heights) - 1
-        left, right = spans[column - 1][1], spans[column][0] - _HEAD * last
-        middle = (left + right) / 2
-        path += f"H{left:.1f}C{middle:.1f} {start:.1f} {middle:.1f} {end:.1f} {right:.1f} {end:.1f}"
-    return Arrow(path, f"M{right:.1f} {end - 4:.1f}l{_HEAD} 4l-{_HEAD} 4z")
-
-
-def _arc(arc: Arc, arrow: Arrow, strength: float | None) -> str:
-    title, stroke = f"{arc[0]} → {arc[1]}", 'stroke-width="1.2"'
-    if strength is not None:
-        title += f": {strength:.0%}"
-        dashes = ' stroke-dasharray="5 4"' if strength < 0.5 else ""
-        stroke = f'stroke-width="{0.7 + 2 * strength:.2f}"{dashes}'
-    return (
-        f'<g><title>{_text(title)}</title><path d="{arrow.line}" fill="none" stroke="{_LINE}" '
-        f'{stroke}/><path d="{arrow.head}" fill="{_LINE}"/></g>'
-    )
-
-
-def _box(name: str, box: Box, filled: bool) -> str:
-    fill, ink = (_ACCENT, "white") if filled else (_FILL, _INK)
-    x, y = box.left + box.width / 2, box.top + box.height / 2 + 4.5
-    return (
-        f'<g><title>{_text(name)}</title><rect x="{box.left:.1f}" y="{box.top:.1f}" rx="6" '
-        f'width="{box.width:.1f}" height="{box.height}" fill="{fill}" stroke="{_ACCENT}"/>'
-        f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="middle" fill="{ink}">'
-        f"{_text(_label(name))}</text></g>"
-    )
-
-
-def _label(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
-
-
-def _width(name: str) -> float:
-    """A generous guess, since the reader's browser chooses the font."""
-
-    def advance(letter: str) -> float:
-        if letter in "MWmw" or unicodedata.east_asian_width(letter) in "WF":
-            return 13.0
-        return 9.2 if letter.isupper() else 7.0
-
-    return 18 + sum(map(advance, _label(name)))
-
-
-def _text(text: str) -> str:
-    return escape(_NOT_XML.sub(" ", text))

@@ -1,0 +1,7 @@
+"""A network's graph as a picture."""
+
+from priora.drawing.layout import lay_out
+from priora.drawing.plates import lay_out_in_plates
+from priora.drawing.svg import draw
+
+__all__ = ["draw", "lay_out", "lay_out_in_plates"]
