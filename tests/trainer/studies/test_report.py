@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -5,6 +7,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from priora.screening import screen
+from priora_trainer.report import subgroups
 from tests.library.screening.tables import patients, study, uploaded
 from tests.trainer.studies.running import cautions_of, held_out_of, model_of, report_of, train
 
@@ -149,3 +153,67 @@ def test_the_page_of_a_wide_table_stays_short_and_leads_with_what_matters():
     assert len(report_of(files)["cohort"]["findings"]) == 153
     assert len(files["report.html"]) < 120_000
     assert Page(files).text.partition("Lost without")[2].split()[0].startswith("marker")
+
+
+@pytest.fixture(scope="module")
+def crossed():
+    """Illness has a chance of 90% if just one of two signs is there, and else of 10%."""
+    rng = np.random.default_rng(0)
+    first, second = rng.choice(["no", "yes"], (2, 1500))
+    ill = rng.random(1500) < np.where(first != second, 0.9, 0.1)
+    findings = {"rash": first, "<blink>": second, "marker": rng.normal(ill, 1).round(2)}
+    table = pd.DataFrame(findings | {"diagnosis": np.where(ill, "ill", "well")})
+    return train(uploaded(table), study(positive="ill"))
+
+
+def test_an_interaction_is_listed_and_its_curve_shows_what_it_is(crossed):
+    report, page = report_of(crossed), Page(crossed)
+    [arc], [curve] = report["graph"]["interactions"], report["risk_curves"]["interactions"]
+    assert {arc["from"], arc["to"]} == {curve["finding"], curve["by"]} == {"rash", "<blink>"}
+    assert arc["strength"] > 0.9
+    risks = [risk for line in curve["lines"] for risk in line["probabilities"]["ill"]]
+    assert risks == pytest.approx([0.1, 0.9, 0.9, 0.1], abs=0.05)
+    assert f"{arc['from']} and {arc['to']}" in page.text
+    assert "blink" not in page.tags
+
+
+def test_the_subtype_is_drawn_and_counted_without_an_arc_to_each_finding(crossed):
+    report, page = report_of(crossed), Page(crossed)
+    assert sorted(report["graph"]["subtype"]["findings"]) == ["<blink>", "marker", "rash"]
+    assert "subtype" not in {arc["from"] for arc in report["graph"]["arcs"]}
+    assert page.text.count("subtype →") == 1
+    assert "3 findings, with 1 interaction between findings" in page.text
+
+
+def test_a_measurements_curve_is_near_the_true_one(crossed):
+    """Of two unit normal curves a unit apart, in equal classes, the log odds are x - 1/2."""
+    [curve] = [c for c in report_of(crossed)["risk_curves"]["findings"] if c["finding"] == "marker"]
+    risks = np.interp([-1, 0.5, 2], curve["values"], curve["lines"][0]["probabilities"]["ill"])
+    assert risks == pytest.approx([0.182, 0.5, 0.818], abs=0.09)
+
+
+def test_the_page_says_what_a_curve_is_not_and_that_nothing_interacts(files, report):
+    assert report["risk_curves"]["findings"][0]["finding"] == "marker"
+    assert "not a causal effect" in Page(files).text
+    assert "No interaction was found" in Page(files).text
+
+
+def test_table_1_counts_a_patient_at_the_nearest_knot(table, report):
+    marker = report["cohort"]["findings"]["marker"]
+    distances = np.abs(table["marker"].to_numpy()[:, None] - np.array(marker["knots"]) + 1e-9)
+    counts = np.bincount(distances.argmin(axis=1))
+    assert list(marker["counts"].values()) == pytest.approx(counts.tolist(), abs=2)  # of ties
+
+
+def test_a_measurements_bands_add_up_to_one_in_each_class(files):
+    rows = Page(files).text.partition("Findings given each class")[2].partition("marker")[2]
+    figures = re.findall(r"(\d\.\d{3})\s+(\d\.\d{3})\s", rows.partition("fever")[0])
+    assert 4 <= len(figures) <= 6
+    assert np.array(figures, float).sum(axis=0) == pytest.approx([1, 1], abs=0.003)
+
+
+def test_a_measurement_with_knots_is_quartered_in_another_table(table, files):
+    screening = screen(uploaded(table), study(validation={"subgroups": ["marker"]}))
+    knotted = replace(screening, codebook=model_of(files).codebook)
+    [marker] = subgroups(uploaded(table), knotted)
+    assert (len(marker.states), np.bincount(marker.codes).tolist()) == (4, [75] * 4)

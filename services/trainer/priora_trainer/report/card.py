@@ -15,7 +15,6 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
     study, counts = screening.study, screening.counts
     network, sizes = report["scores"][NETWORK], report["cohort"]["classes"]
     findings = evidence.findings
-    variables = 1 + len(findings) + len(report["graph"]["latent"])
     grouped = f", in {counts['groups']:,} groups by {screening.group!r}" if screening.group else ""
     divided = listed([division.column for division in evidence.subgroups])
     topics = {
@@ -44,10 +43,7 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
         ),
         "Model output": _output(evidence),
         "Ethical approval, funding and patient involvement": None,
-        "Model specification": (
-            f"A Bayesian network of {counted(variables, 'variable')} and "
-            f"{counted(len(report['graph']['arcs']), 'arc')}. It can be exported."
-        ),
+        "Model specification": f"{_specification(report['graph'])} It can be exported.",
         "Model performance": (
             f"AUC {_estimate(network['auc'])}, accuracy {_estimate(network['accuracy'])}, "
             f"log loss {_estimate(network['log_loss'])}."
@@ -63,6 +59,23 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
         ),
     }
     return [{"topic": topic, "text": text} for topic, text in topics.items()]
+
+
+def _specification(graph: Mapping[str, Any]) -> str:
+    findings, subtype = len(graph["findings"]), graph["subtype"]
+    if graph["interactions"] is None:
+        variables = counted(1 + findings + len(graph["latent"]), "variable")
+        return f"A Bayesian network of {variables} and {counted(len(graph['arcs']), 'arc')}."
+    network = (
+        f"A Bayesian network of the diagnosis and {counted(findings, 'finding')}, with "
+        f"{counted(len(graph['interactions']), 'interaction')} between findings."
+    )
+    if subtype is None:
+        return network
+    return (
+        f"{network} A latent subtype with {subtype['states']} states is a parent of "
+        f"{counted(len(subtype['findings']), 'finding')}."
+    )
 
 
 def _missing_data(evidence: Evidence) -> str:

@@ -17,10 +17,10 @@ class Axis:
     step: float = 0.25
 
     @classmethod
-    def around(cls, title: str, values: Numbers) -> "Axis":
-        """An axis that holds the values, with round ticks."""
+    def around(cls, title: str, values: Numbers, least: float = 0.02) -> "Axis":
+        """An axis that holds the values, with round ticks for a range of at `least` so much."""
         known = [value for value in values if value is not None] or [0.0, 1.0]
-        rough = max(max(known) - min(known), 0.02) / 5
+        rough = max(max(known) - min(known), least) / 5
         decade = 10 ** math.floor(math.log10(rough))
         step = next(decade * times for times in (1, 2, 5, 10) if decade * times >= rough)
         high = math.ceil(round(max(known) / step, 6)) * step
@@ -29,7 +29,9 @@ class Axis:
     @property
     def ticks(self) -> list[float]:
         first, last = (round(end / self.step, 6) for end in (self.low, self.high))
-        return [round(n * self.step, 9) for n in range(math.ceil(first), math.floor(last) + 1)]
+        return [
+            float(f"{n * self.step:.12g}") for n in range(math.ceil(first), math.floor(last) + 1)
+        ]
 
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)

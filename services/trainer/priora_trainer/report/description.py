@@ -1,6 +1,7 @@
 """The report's sections on the cohort, the network, and what each fit chose."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,21 @@ from numpy.typing import NDArray
 
 from priora.codebook import Measurement, Variable
 from priora.crosstab import crosstab
-from priora.model import Model
+from priora.errors import TooLarge
+from priora.model import Model, SubtypeModel
+from priora.risk_curves import knots_of, risk_curve
 from priora_trainer.report.evidence import NETWORK, Development, Evidence
 
 Section = dict[str, Any]
 
+_MOST_CURVES = 60
+
 
 def cohort_table(evidence: Evidence) -> Section:
-    """Table 1: each finding's count in each of the model's states, overall and by class."""
+    """Table 1: each finding's count in each of the model's states, overall and by class.
+
+    A patient counts at the nearest knot.
+    """
     labels, classes, findings = evidence.cohort.labels, evidence.classes, {}
     members = [np.flatnonzero(labels == k) for k in range(len(classes))]
     for finding, values in zip(
@@ -31,6 +39,7 @@ def cohort_table(evidence: Evidence) -> Section:
             },
             "unit": finding.unit,
             "blank": finding.blank,
+            "knots": knots_of(finding),
         }
     return {
         "rows": len(labels),
@@ -56,20 +65,53 @@ def findings_given_class(model: Model) -> Section:
 
 
 def graph(evidence: Evidence) -> Section:
-    """An arc's `strength` is the share of resampled cohorts that support it, if it was tried."""
-    network, codebook = evidence.model.network, evidence.model.codebook
+    """An arc's `strength` is the share of resampled cohorts that support it, if it was tried.
+
+    The default model's `subtype` lists its children, in place of an arc to each.
+    """
+    model = evidence.model
+    network, codebook = model.network, model.codebook
     strengths = evidence.development.arc_strengths if evidence.development else {}
     observed = {codebook.target.name, *codebook.position}
     idle = codebook.position.keys() - set(evidence.findings)
+    arcs: dict[tuple[str, str], Section] = {
+        (a, b): {"from": a, "to": b, "strength": strengths.get((a, b))}
+        for a, b in network.arcs
+        if b not in idle
+    }
+    subtype = interactions = None
+    if isinstance(model, SubtypeModel):
+        interactions = [arcs[arc] for arc in model.interactions]
+        interactions.sort(key=lambda arc: -(arc["strength"] or 0))
+        if name := model.subtype:
+            children = [b for a, b in arcs if a == name]
+            subtype = {"name": name, "states": len(network.states[name]), "findings": children}
+            arcs = {(a, b): arc for (a, b), arc in arcs.items() if a != name}
     return {
         "findings": evidence.findings,
         "latent": [name for name in network.states if name not in observed],
-        "arcs": [
-            {"from": a, "to": b, "strength": strengths.get((a, b))}
-            for a, b in network.arcs
-            if b not in idle
-        ],
+        "arcs": list(arcs.values()),
+        "subtype": subtype,
+        "interactions": interactions,
     }
+
+
+def risk_curves(model: Model, report: Section) -> Section:
+    """The curve of each important finding when it alone is known, and of each interaction.
+
+    That of a pair runs along the finding with more states, at a few values of the other.
+    """
+    used, states = set(report["graph"]["findings"]), model.network.states
+    ranked = [each["finding"] for each in report["importance"] if each["finding"] in used]
+    pairs = [
+        sorted((arc["from"], arc["to"]), key=lambda n: (-len(states[n]), ranked.index(n)))
+        for arc in report["graph"]["interactions"] or ()
+    ]
+    section: Section = {"findings": [], "interactions": []}
+    with suppress(TooLarge):  # a network past the memory budget still gets its report
+        section["findings"] = [risk_curve(model, name) for name in ranked[:_MOST_CURVES]]
+        section["interactions"] = [risk_curve(model, a, by=b) for a, b in pairs[:_MOST_CURVES]]
+    return section
 
 
 def importance(evidence: Evidence) -> list[Section]:

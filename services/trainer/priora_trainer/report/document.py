@@ -14,6 +14,7 @@ from priora_trainer.report.description import (
     findings_given_class,
     graph,
     importance,
+    risk_curves,
 )
 from priora_trainer.report.evidence import NETWORK, Evidence
 from priora_trainer.report.page import render
@@ -51,6 +52,7 @@ def report_files(evidence: Evidence) -> dict[str, bytes]:
         "cohort": cohort_table(evidence),
         "findings_given_class": findings_given_class(evidence.model),
     }
+    report["risk_curves"] = risk_curves(evidence.model, report)
     report["model_card"] = model_card(evidence, report)
     document = orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY)
     return {"report.json": document, "report.html": render(orjson.loads(document)).encode()}

@@ -5,7 +5,8 @@ of a thousand findings, is left to the JSON, and the page says so.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby, islice
+from statistics import fmean
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,6 +15,7 @@ from markupsafe import Markup
 from priora.drawing import draw
 from priora_trainer.report.charts import class_charts, missing_field_charts
 from priora_trainer.report.evidence import NETWORK
+from priora_trainer.report.risk_figures import risk_figures
 
 CRITERIA = {
     "auc": "AUC",
@@ -38,6 +40,8 @@ _CLASSES_PLOTTED = 8
 _FINDINGS_DRAWN = 20
 _FINDINGS_DESCRIBED = 60
 _STATES_LISTED = 160
+_RISK_FIGURES = 12
+_BANDS = 6
 
 
 def render(report: Mapping[str, Any]) -> str:
@@ -49,8 +53,12 @@ def render(report: Mapping[str, Any]) -> str:
     ranked = [entry["finding"] for entry in report["importance"]]
     used = set(report["graph"]["findings"])
     telling = [name for name in ranked if name in used]
-    states = accumulate(len(findings[name]["counts"]) for name in telling)
-    drawn = [report["target"], *report["graph"]["latent"], *telling[:_FINDINGS_DRAWN]]
+    given_class = report["findings_given_class"]["findings"]
+    tables = {name: _banded(given_class[name], len(findings[name]["knots"])) for name in telling}
+    fitting = sum(total <= _STATES_LISTED for total in accumulate(map(len, tables.values())))
+    paired = {arc[end] for arc in report["graph"]["interactions"] or () for end in ("from", "to")}
+    shown = [name for rank, name in enumerate(telling) if rank < _FINDINGS_DRAWN or name in paired]
+    drawn = [report["target"], *report["graph"]["latent"], *shown]
     described = set(ranked[:_FINDINGS_DESCRIBED])
     return _TEMPLATES.get_template("report.html").render(
         report,
@@ -62,20 +70,49 @@ def render(report: Mapping[str, Any]) -> str:
             for state, curves in list(report["curves"].items())[:_CLASSES_PLOTTED]
         },
         missing_field_charts=missing_field_charts(report["missing_fields"], styles),
+        risk_figures={
+            kind: risk_figures(curves[:_RISK_FIGURES])
+            for kind, curves in report["risk_curves"].items()
+        },
         draw=_draw,
         drawn=drawn,
         drawn_arcs=[a for a in report["graph"]["arcs"] if a["from"] in drawn and a["to"] in drawn],
         described=[name for name in findings if name in described],
         selections=_selections(report["choices"] or {}),
-        tabulated=telling[: max(1, sum(total <= _STATES_LISTED for total in states))],
+        tabulated=dict(islice(tables.items(), max(fitting, 1))),
     )
 
 
-def _draw(variables: Sequence[str], arcs: Sequence[Mapping[str, Any]], target: str) -> Markup:
+def _draw(
+    variables: Sequence[str],
+    arcs: Sequence[Mapping[str, Any]],
+    target: str,
+    subtype: Mapping[str, Any] | None,
+) -> Markup:
     """Safe as markup, because `draw` escapes the names."""
     weighed = {(arc["from"], arc["to"]): arc["strength"] for arc in arcs}
     strengths = {arc: strength for arc, strength in weighed.items() if strength is not None}
-    return Markup(draw(list(weighed), strengths, variables=variables, target=target))
+    latent = None
+    if subtype and (children := [name for name in variables if name in subtype["findings"]]):
+        latent = subtype["name"]
+        weighed |= dict.fromkeys((latent, child) for child in children)
+    return Markup(draw(weighed, strengths, variables=variables, target=target, subtype=latent))
+
+
+def _banded(table: Mapping[str, Mapping[str, float]], knots: int) -> dict[str, list[float]]:
+    """P(state | class), with neighbouring knots added up in a few bands.
+
+    The bands are about equally likely if the classes are, so a rare class's range has its own.
+    """
+    rows = [(state, list(by_class.values())) for state, by_class in table.items()]
+    shares = [fmean(row) for _, row in rows[:knots]]
+    middles = [total - share / 2 for total, share in zip(accumulate(shares), shares, strict=True)]
+    banded = {}
+    for _, band in groupby(range(knots), lambda at: int(_BANDS * middles[at] / sum(shares))):
+        states, members = zip(*(rows[at] for at in band), strict=True)
+        label = f"{states[0]} to {states[-1]}" if len(states) > 1 else states[0]
+        banded[label] = [sum(column) for column in zip(*members, strict=True)]
+    return banded | dict(rows[knots:])
 
 
 def _selections(choices: Mapping[str, Any]) -> list[tuple[list[str], Mapping[str, Any]]]:
@@ -105,4 +142,4 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"decimal": _decimal, "figure": _figure}
+_TEMPLATES.filters |= {"decimal": _decimal, "figure": _figure, "tick": "{:,.12g}".format}

@@ -34,5 +34,6 @@ def _divided(column: pd.Series, screening: Screening) -> Subgroups:
     known = values[np.isfinite(values)]
     if isinstance(variable, Measurement) and declared.cuts is None and len(known):
         quartiles = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="higher"))
-        variable = replace(variable, cuts=tuple(quartiles[quartiles > known.min()].tolist()))
+        cuts = tuple(quartiles[quartiles > known.min()].tolist())
+        variable = replace(variable, cuts=cuts, knots=None)
     return Subgroups(name, variable.states, variable.encode(values))
