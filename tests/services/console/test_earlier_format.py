@@ -90,3 +90,13 @@ def test_the_console_gives_the_notice_wherever_the_version_is_shown(console):
         console.check_access()
     console.press("Export")
     expect(page.get_by_role("dialog")).to_contain_text(NOTICE)
+
+
+def test_its_network_has_the_curve_of_what_it_serves(console, api):
+    served = api.predict("flu", {"cough": "yes"})["probabilities"]["flu"]
+    console.open("network/flu")
+
+    console.press("cough", console.page.get_by_role("group", name="cough", exact=True))
+
+    expect(console.region("Risk curve").locator("dd").last).to_have_text(f"{100 * served:.1f}%")
+    expect(console.region("Interactions")).to_have_count(0)

@@ -1,9 +1,41 @@
 from itertools import combinations
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from priora import Client, demo
 from tests.services.console.browsing import TABLET, star_bif
+from tests.services.samples import QUICK
+
+MARKUP = "<img src=x>"
+
+
+@pytest.fixture(scope="module")
+def paired(api):
+    """Flu has a chance of 90% if just one of two signs is there, and else of 10%. Fever goes with
+    it, and one temperature is mistyped."""
+    rng = np.random.default_rng(0)
+    first, second = rng.choice(["no", "yes"], (2, 1500))
+    flu = rng.random(1500) < np.where(first != second, 0.9, 0.1)
+    temperature = rng.normal(37 + 0.5 * flu, 0.6).round(2)
+    temperature[0] = 3712
+    findings = {"rash": first, MARKUP: second, "temperature": temperature}
+    api.train(
+        pd.DataFrame(findings | {"diagnosis": np.where(flu, "flu", "cold")}),
+        model="paired",
+        **QUICK,
+    )
+    return "paired"
+
+
+@pytest.fixture(scope="module")
+def als(api):
+    client, study = Client(api.url, api.key), demo.ALS | {"model": "als-console", "baselines": []}
+    client.wait(client.train(Path(demo.__file__).with_name("als_synthetic.csv"), study))
+    return study["model"]
 
 
 def node(console, name):
@@ -153,3 +185,133 @@ def test_network_and_diagnose_show_one_figure_at_the_sites_prevalence(console, a
     console.choose("first", "positive")
     expect(console.region("Diagnosis")).to_contain_text("yes 60.0%")
     expect(console.region("Diagnosis")).to_contain_text(assumed)
+
+
+def test_a_plate_stands_for_the_arcs_from_the_class_and_the_subtype(api, paired):
+    graph = api.get(f"/v1/models/{paired}/network")
+
+    variables = {variable["name"]: variable for variable in graph["variables"]}
+    drawn = [{arc["parent"], arc["child"]} for arc in graph["arcs"] if "line" in arc]
+    [plate], [pair] = graph["plates"], graph["interactions"]
+    assert sorted(drawn, key=sorted) == [{MARKUP, "rash"}, {"diagnosis", "subtype"}]
+    assert ({pair["parent"], pair["child"]}, pair["strength"] > 0.9) == ({MARKUP, "rash"}, True)
+    assert variables["temperature"]["parents"] == plate["parents"] == ["diagnosis", "subtype"]
+    assert {n for n, v in variables.items() if overlap(v["box"], plate["box"])} == {
+        "rash",
+        MARKUP,
+        "temperature",
+    }
+    assert not any(overlap(a["box"], b["box"]) for a, b in combinations(variables.values(), 2))
+    # Two normal curves 0.5 / 0.6 deviations apart differ by 2 Φ(0.417) - 1.
+    [fever] = [arc for arc in graph["arcs"] if arc["child"] == "temperature"]
+    assert fever["influence"] == pytest.approx(0.32, abs=0.06)
+
+
+def test_a_table_is_listed_for_one_subtype(api, paired):
+    path = f"/v1/models/{paired}/network/table?variable="
+
+    rows = api.get(f"{path}temperature")["items"]
+    third = api.get(f"{path}temperature&subtype=type+3")["items"]
+
+    assert [row["given"] for row in third] == [["cold", "type 3"], ["flu", "type 3"]]
+    assert all(row in rows for row in third)
+    for wrong in ("temperature&subtype=type+99", "diagnosis&subtype=type+3"):
+        assert api.get(path + wrong, expect=422)["fields"] == ["subtype"]
+
+
+def test_an_interaction_leads_to_its_curve_and_its_table(console, paired):
+    console.open(f"network/{paired}")
+    expect(console.page.locator(".arcs .interaction")).to_have_count(1)
+    console.check_access()
+
+    console.region("Interactions").get_by_role("button", name=MARKUP).click()
+    figures = console.region("Risk curve").locator("dd span")
+    expect(figures).to_have_count(4)
+    shown = [float(text.rstrip("%")) for text in figures.all_inner_texts()]
+    assert shown == pytest.approx([10, 90, 90, 10], abs=5)
+    assert console.page.locator("main img").count() == 0
+    console.check_access()
+
+    console.page.get_by_label("Split by").select_option("")
+    expect(figures).to_have_count(2)
+    console.press("Table")
+    dialog = console.page.get_by_role("dialog")
+    dialog.get_by_label("Subtype").select_option("type 2")
+    expect(dialog.get_by_role("row").nth(1)).to_be_visible()
+    assert dialog.get_by_role("row").count() <= 5
+
+
+def test_a_measurement_is_drawn_without_its_far_out_value(console, paired):
+    console.open(f"network/{paired}")
+    expect(node(console, "temperature")).to_contain_text("about 37.")
+    expect(node(console, "temperature")).not_to_contain_text("3700")
+
+    node(console, "temperature").get_by_title("Enter a value").click()
+
+    expect(console.page.get_by_label("Value")).to_be_focused()
+    expect(console.region("Risk curve")).to_contain_text("are off the axis")
+    expect(console.region("Risk curve").locator("polyline")).to_have_count(1)
+    console.check_access()
+    console.page.keyboard.type("warm")
+    expect(console.page.get_by_role("alert")).to_contain_text("takes a finite number")
+    expect(console.region("diagnosis")).not_to_contain_text("%")
+
+
+def test_a_curve_is_given_the_other_findings_and_the_sites_prevalence(console, api, screening):
+    api.put(f"/v1/models/{screening}/sites/north", {"prevalence": {"yes": 0.25}})
+    console.open(f"network/{screening}", api.with_new_key(screening, "predict", site="north"))
+    console.press("second", node(console, "second"))
+    figures = console.region("Risk curve").locator("dd span")
+    expect(figures).to_have_text(["60.0%", "4.0%"])  # odds of 1/3, times 4.5 or 1/8
+
+    node(console, "first").get_by_role("button", name="positive").click()
+
+    expect(figures).to_have_text(["87.1%", "15.8%"])  # odds of 3/2, times the same
+    expect(console.region("Risk curve")).to_contain_text("no causal effect")
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "typed"),
+    [
+        ("als", "patient_type", {"age": "61", "parkin": "<2.5"}),
+        ("paired", "diagnosis", {"temperature": "37.777"}),
+        ("paired", "diagnosis", {"temperature": ">=37.6"}),
+    ],
+)
+def test_network_and_diagnose_agree_on_typed_values(console, api, request, model, target, typed):
+    page, model = console.page, request.getfixturevalue(model)
+    served = api.post(f"/v1/models/{model}@1/explore", {"record": typed})["probabilities"]
+    figures = {name: f"{100 * share:.1f}%" for name, share in served.items()}
+
+    console.open(f"network/{model}")
+    for name, value in typed.items():
+        console.press(name, node(console, name))
+        console.region(name).get_by_label("Value").fill(value)
+    expect(console.region(target).locator(".state")).to_have_text(
+        list(map("".join, figures.items()))
+    )
+
+    page.goto(f"{api.url}/#/diagnose/{model}")
+    for name, value in typed.items():
+        page.get_by_role("textbox", name=name).fill(value)
+    for name, figure in figures.items():
+        expect(console.region("Diagnosis")).to_contain_text(f"{name} {figure}")
+
+
+def test_a_next_test_leads_with_results_that_are_likely(console, paired):
+    console.open(f"diagnose/{paired}")
+    results = console.page.locator(".test").filter(has_text="temperature").locator(".badge")
+
+    expect(results).to_have_count(2)
+
+    low, high = (float(text.split()[1].rstrip(":")) for text in results.all_inner_texts())
+    assert 35.9 < low < 37 < 37.5 < high < 38.6
+
+
+def test_commands_show_a_curve_and_sum_up_knots(priora, screening, paired):
+    curve = priora("curve", screening, "second", "first=positive", "--prevalence", "yes=0.25")
+    assert curve.stdout.split("positive")[1].split()[0] == "87.1%"
+    assert "P(flu | rash=yes)" in priora("curve", paired, MARKUP, "--by", "rash").stdout
+    assert "Did you mean 'second'" in priora("curve", screening, "secnd", code=2).stderr
+    assert "about 37." in priora("query", paired).stdout
+    assert "near 37." in priora("query", paired, "--target", "temperature").stdout

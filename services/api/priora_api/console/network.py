@@ -10,9 +10,11 @@ import orjson
 from cachetools import LRUCache, cached
 from marshmallow import Schema, fields, validate
 
-from priora.arrays import Floats
+from priora.codebook import Measurement
 from priora.errors import InvalidInput, suggestion
+from priora.model import Model, SubtypeModel
 from priora.registry.versions import Version
+from priora.risk_curves import knots_of, usual_range
 from priora.study.sections import Strict, about
 from priora_api.access import allow
 from priora_api.routing import Blueprint
@@ -20,8 +22,9 @@ from priora_api.wiring import gateway
 
 blueprint = Blueprint("networks", "What a version's network is made of.")
 
-_WIDTH, _TITLE, _BAR, _MOST_BARS = 208, 36, 20, 8
-"""A box has room for a title and for a bar for each state, as in `static/styles/network.css`."""
+_WIDTH, _TITLE, _BAR, _MOST_BARS, _CHART = 208, 36, 20, 8, 68
+"""A box has room for a title and for a bar for each state, as in `static/styles/network.css`.
+Knots and subtypes share one chart."""
 
 
 class BoxSchema(Schema):
@@ -36,9 +39,29 @@ class NodeSchema(Schema):
     states = fields.List(fields.String(), required=True)
     parents = fields.List(fields.String(), required=True)
     box = fields.Nested(BoxSchema, metadata=about("In pixels, with room for a bar chart."))
+    measurement = fields.Boolean(metadata=about("Whether it takes any number or bound."))
+    unit = fields.String(allow_none=True)
+    knots = fields.List(fields.Float(), metadata=about("What its first states stand for, if any."))
+    axis = fields.List(
+        fields.Float(), allow_none=True, metadata=about("The knots' range, but for far-out ones.")
+    )
+    latent = fields.Boolean(metadata=about("Whether it is neither the target nor a finding."))
 
 
-class ArcSchema(Schema):
+class ArrowSchema(Schema):
+    line = fields.String(metadata=about("SVG path data. An arc that a plate stands for has none."))
+    head = fields.String(metadata=about("The same for the arrow's head."))
+
+
+class PlateSchema(Schema):
+    variables = fields.List(fields.String())
+    parents = fields.List(fields.String(), metadata=about("Each is a parent of all `variables`."))
+    caption = fields.String()
+    box = fields.Nested(BoxSchema)
+    arrows = fields.List(fields.Nested(ArrowSchema), metadata=about("One from each of `parents`."))
+
+
+class ArcSchema(ArrowSchema):
     parent = fields.String(required=True)
     child = fields.String(required=True)
     strength = fields.Float(
@@ -48,20 +71,28 @@ class ArcSchema(Schema):
     influence = fields.Float(
         metadata=about("How far the parent can move the child's distribution, from 0 to 1.")
     )
-    line = fields.String(metadata=about("SVG path data."))
-    head = fields.String(metadata=about("The same for the arrow's head."))
 
 
 class GraphSchema(Schema):
     target = fields.String(required=True)
     variables = fields.List(fields.Nested(NodeSchema), required=True)
-    arcs = fields.List(fields.Nested(ArcSchema), required=True)
+    subtype = fields.String(allow_none=True, metadata=about("The default model's latent variable."))
+    arcs = fields.List(
+        fields.Nested(ArcSchema), required=True, metadata=about("All but those from the subtype.")
+    )
+    interactions = fields.List(
+        fields.Nested(ArcSchema),
+        allow_none=True,
+        metadata=about("The default model's arcs between findings. Other models have null."),
+    )
+    plates = fields.List(fields.Nested(PlateSchema))
     width = fields.Integer()
     height = fields.Integer()
 
 
 class TableRequestSchema(Strict):
     variable = fields.String(required=True)
+    subtype = fields.String(metadata=about("List only the rows for this state of the subtype."))
     limit = fields.Integer(load_default=100, validate=validate.Range(1, 1000))
     after = fields.Integer(
         load_default=0,
@@ -92,46 +123,87 @@ def show_graph(ref: str) -> Any:
 @allow("predict", "train")
 @blueprint.arguments(TableRequestSchema, location="query", as_kwargs=True)
 @blueprint.response(200, TablePageSchema)
-def show_table(ref: str, variable: str, limit: int, after: int) -> Any:
+def show_table(ref: str, variable: str, limit: int, after: int, subtype: str | None = None) -> Any:
     """List the rows of a variable's table. The last parent's state changes fastest."""
-    network = gateway().model(gateway().resolve(ref)).network
+    model = gateway().model(gateway().resolve(ref))
+    network = model.network
     if variable not in network.states:
         hint = suggestion(variable, network.states)
         raise InvalidInput(f"The network has no variable {variable!r}.{hint}", fields=["variable"])
-    rows, end = network.tables[variable].reshape(-1, len(network.states[variable])), after + limit
-    given = product(*(network.states[parent] for parent in network.parents[variable]))
-    page = zip(islice(given, after, end), rows[after:end].tolist(), strict=True)
-    items = [{"given": states, "probabilities": row} for states, row in page]
+    table, parents = network.tables[variable], network.parents[variable]
+    states = [network.states[parent] for parent in parents]
+    if subtype is not None:
+        if _subtype(model) not in parents or subtype not in states[-1]:  # it is the last parent
+            message = f"The table of {variable!r} has no subtype {subtype!r}."
+            raise InvalidInput(message, fields=["subtype"])
+        table, states[-1] = table[..., states[-1].index(subtype), :], (subtype,)
+    rows, end = table.reshape(-1, table.shape[-1]), after + limit
+    page = zip(islice(product(*states), after, end), rows[after:end].tolist(), strict=True)
+    items = [{"given": given, "probabilities": row} for given, row in page]
     return {"items": items, "next": end if end < len(rows) else None}
 
 
 @cached(LRUCache(32), key=lambda version: version.origin, lock=Lock())
 def _graph(version: Version) -> dict[str, Any]:
-    from priora.drawing import lay_out  # it brings in networkx and SciPy, as predictions do not
+    from priora import drawing  # it brings in networkx and SciPy, as predictions do not
 
-    network, strengths = gateway().model(version).network, _strengths(version)
-    sizes = {
-        name: (_WIDTH, _TITLE + _BAR * min(len(states), _MOST_BARS))
-        for name, states in network.states.items()
-    }
-    side = math.sqrt(sum(width * height for width, height in sizes.values()))
-    layout = lay_out(network.arcs, sizes, tallest=max(side, 500))
-    variables = [
-        {"name": name, "states": network.states[name], "parents": network.parents[name], "box": box}
-        for name, box in layout.boxes.items()
-    ]
-    arcs = [
-        {
+    model, strengths = gateway().model(version), _strengths(version)
+    network, target, subtype = model.network, model.codebook.target.name, _subtype(model)
+    nodes = {name: _node(model, name) for name in network.states}
+    sizes = {name: (_WIDTH, _height(node, name == subtype)) for name, node in nodes.items()}
+    if subtype is None:
+        side = math.sqrt(sum(width * height for width, height in sizes.values()))
+        layout = drawing.lay_out(network.arcs, sizes, tallest=max(side, 500))
+    else:
+        layout = drawing.lay_out_in_plates(network.arcs, sizes, target, subtype)
+    paths = {arc: {"line": arrow.line, "head": arrow.head} for arc, arrow in layout.arrows.items()}
+    arcs = {
+        (parent, child): {
             "parent": parent,
             "child": child,
             "strength": strengths.get((parent, child)),
-            "influence": _influence(network.tables[child], network.parents[child].index(parent)),
-            **vars(arrow),
+            "influence": _influence(model, parent, child),
+            **paths.get((parent, child), {}),
         }
-        for (parent, child), arrow in layout.arrows.items()
-    ]
-    size = {"width": layout.width, "height": layout.height}
-    return {"target": version.summary["target"], "variables": variables, "arcs": arcs, **size}
+        for parent, child in network.arcs
+        if parent != subtype
+    }
+    pairs = model.interactions if isinstance(model, SubtypeModel) else None
+    return {
+        "target": target,
+        "subtype": subtype,
+        "variables": [nodes[name] | {"box": box} for name, box in layout.boxes.items()],
+        "arcs": list(arcs.values()),
+        "interactions": pairs and [arcs[pair] for pair in pairs],
+        "plates": layout.plates,
+        "width": layout.width,
+        "height": layout.height,
+    }
+
+
+def _subtype(model: Model) -> str | None:
+    return model.subtype if isinstance(model, SubtypeModel) else None
+
+
+def _node(model: Model, name: str) -> dict[str, Any]:
+    network, codebook = model.network, model.codebook
+    finding = codebook.findings[codebook.position[name]] if name in codebook.position else None
+    axis = finding and usual_range(model, finding)
+    return {
+        "name": name,
+        "states": network.states[name],
+        "parents": network.parents[name],
+        "measurement": isinstance(finding, Measurement),
+        "unit": finding and finding.unit,
+        "knots": knots_of(finding) if finding and axis else (),
+        "axis": axis,
+        "latent": finding is None and name != codebook.target.name,
+    }
+
+
+def _height(node: dict[str, Any], is_subtype: bool) -> int:
+    charted = len(node["states" if is_subtype else "knots"])
+    return _TITLE + _CHART * bool(charted) + _BAR * min(len(node["states"]) - charted, _MOST_BARS)
 
 
 def _strengths(version: Version) -> dict[tuple[str, str], float | None]:
@@ -142,9 +214,16 @@ def _strengths(version: Version) -> dict[tuple[str, str], float | None]:
     return {(arc["from"], arc["to"]): arc["strength"] for arc in arcs}
 
 
-def _influence(table: Floats, parent: int) -> float:
+def _influence(model: Model, parent: str, child: str) -> float:
     """The greatest total variation distance between the child's distributions under two states of
-    the parent, averaged over the states of the other parents."""
-    by_state = np.moveaxis(table, parent, 0)
+    the parent, averaged over the states of the other parents.
+
+    The class acts through the subtype too, so for its arcs the other parents are summed out.
+    """
+    network, position = model.network, model.codebook.position
+    if parent not in position and _subtype(model) in network.parents[child]:
+        by_state = model.likelihoods[model.states.of(position[child])].T
+    else:
+        by_state = np.moveaxis(network.tables[child], network.parents[child].index(parent), 0)
     distances = [np.abs(by_state - rows).sum(axis=-1).max(axis=0) / 2 for rows in by_state]
     return float(np.max(distances, axis=0).mean())

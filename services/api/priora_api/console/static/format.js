@@ -19,6 +19,8 @@ export const points = (share) => `${share < 0 ? "−" : "+"}${Math.abs(100 * sha
 export const decimal = (value, digits = 3) => value?.toFixed(digits).replace("-", "−") ?? NONE;
 export const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 12 });
 export const span = (ends) => ends.map((end) => Number(end.toPrecision(5))).join(" to "); // as typed
+export const plain = (value) => (typeof value === "number" ? `${Number(value.toPrecision(12))}` : value);
+export const unitName = (unit) => (unit === "a" ? "years" : unit);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(/[_.]/g, " ");
 

@@ -1,6 +1,6 @@
 // A form made from a version's record schema. The gateway alone judges the values.
 
-import { matches, number, span } from "../format.js";
+import { matches, number, span, unitName } from "../format.js";
 import { asOptions, Card, Find, Select } from "../parts/layout.js";
 import { Empty } from "../parts/states.js";
 import { html, useMemo } from "../ui.js";
@@ -76,7 +76,7 @@ const Measurement = ({ id, field, value, aria, enter }) => html`
     <input type="text" autocomplete="off" placeholder="Unknown" value=${value}
       aria-describedby=${`${id}/unit`} ...${aria}
       onInput=${(event) => enter(event.currentTarget.value, true)} />
-    <span class="hint" id=${`${id}/unit`}>${field["x-unit"] === "a" ? "years" : field["x-unit"]}</span>
+    <span class="hint" id=${`${id}/unit`}>${unitName(field["x-unit"])}</span>
   </div>`;
 
 const Buttons = ({ id, field, value, aria, enter }) => html`

@@ -1,14 +1,15 @@
 // What to find out next, and where each result would lead.
 
-import { decimal, number, percent, risk } from "../format.js";
+import { decimal, number, percent, risk, unitName } from "../format.js";
 import { useExcerpt } from "../parts/excerpt.js";
 import { Card } from "../parts/layout.js";
+import { quantile } from "../quantile.js";
 import { html } from "../ui.js";
 
 const SHOWN = 3;
 const FEW_RESULTS = 4;
 
-export function NextTests({ answer, goTo }) {
+export function NextTests({ answer, properties, goTo }) {
   const [tests, name] = [answer.next_test.slice(0, SHOWN), answer.explanation.class];
   const about = tests.length
     ? `What would tell most, and the probability of “${name}” after each result.`
@@ -18,7 +19,7 @@ export function NextTests({ answer, goTo }) {
       ${tests.map(({ field, information, cost, results }) => html`
         <div class="test" key=${field}>
           <button class="link" onClick=${() => goTo(field)}>${field}</button>
-          <${Results} results=${results} name=${name} />
+          <${Results} results=${results} name=${name} field=${properties?.[field] ?? {}} />
           <span class="hint">
             ${decimal(information)} bits${cost != null && `, cost ${number(cost)}`}
           </span>
@@ -27,16 +28,27 @@ export function NextTests({ answer, goTo }) {
 }
 
 /** Of many results, only those that lead lowest and highest are shown at first. */
-function Results({ results, name }) {
+function Results({ results, name, field }) {
   const [excerpt, toggle] = useExcerpt(results, FEW_RESULTS);
-  const ranked = results.toSorted((a, b) => a.probabilities[name] - b.probabilities[name]);
-  const shown = excerpt.length < results.length ? [ranked[0], ranked.at(-1)] : results;
+  const isKnot = ({ value }) => "x-knots" in field && value !== field["x-blank"];
+  const knots = results.filter(isKnot);
+  const usual = knots.length ? withoutTails(knots) : results;
+  const ranked = usual.toSorted((a, b) => a.probabilities[name] - b.probabilities[name]);
+  const ends = results.filter((result) => result === ranked[0] || result === ranked.at(-1));
+  const unit = unitName(field["x-unit"]);
   return html`
     <span>
-      ${shown.map(({ value, chance, probabilities }) => html`
-        <span class="badge" title=${`This result has a chance of ${percent(chance)}`}>
-          if ${value}: <strong>${risk(probabilities[name])}</strong>
+      ${(excerpt.length < results.length ? ends : results).map((result) => html`
+        <span class="badge"
+          title=${`${isKnot(result) ? "A result near this" : "This result"} has a chance of ${percent(result.chance)}`}>
+          if ${result.value}${isKnot(result) && unit && ` ${unit}`}: <strong>${risk(result.probabilities[name])}</strong>
         </span>`)}
       ${toggle}
     </span>`;
+}
+
+/** The outer knots are a cohort's extremes, which this patient is unlikely to have. */
+function withoutTails(knots) {
+  const [first, last] = [0.05, 0.95].map((level) => quantile(knots.map(({ chance }) => chance), level));
+  return first < last ? knots.slice(first, last + 1) : knots;
 }

@@ -63,7 +63,7 @@ function Consultation({ version, restart }) {
         <//>
         ${answer && html`
           <${Reasons} explanation=${answer.explanation} />
-          <${NextTests} answer=${answer} goTo=${goTo} />`}
+          <${NextTests} answer=${answer} properties=${schema.data?.properties} goTo=${goTo} />`}
       </div>
     </div>`;
 }

@@ -1,19 +1,23 @@
-// Beside the graph: the diagnosis, the findings, and the selected variable's arcs and table.
+// Beside the graph: the diagnosis, the findings, and the selected variable's curve, arcs and table.
 
-import { get, v1 } from "../api.js";
-import { decimal, percent } from "../format.js";
+import { decimal, percent, unitName } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
-import { Card, Table } from "../parts/layout.js";
-import { usePages } from "../parts/pager.js";
+import { Card, Labelled, Table } from "../parts/layout.js";
 import { Prevalence } from "../parts/prevalence.js";
-import { Loaded } from "../parts/states.js";
 import { html } from "../ui.js";
 import { Bars } from "./node.js";
+import { RiskCurve } from "./risk-curve.js";
+import { ProbabilityTable } from "./table.js";
 
 const MOST_ARCS = 50;
 
-export function Inspector({ version, graph, selected, findings, barsOf, visit, enter, baseRate }) {
+export function Inspector({ version, graph, selected, split, findings, delay, barsOf, visit, enter, reply }) {
   const chart = (name) => html`<div class="bars"><${Bars} ...${barsOf(name)} /></div>`;
+  const isFinding = (name) => name !== graph.target && !barsOf(name).variable.latent;
+  const { variable } = barsOf(selected);
+  const parents = graph.arcs.filter((arc) => arc.child === selected);
+  const children = graph.arcs.filter((arc) => arc.parent === selected);
+  const partners = [...parents.map((arc) => arc.parent), ...children.map((arc) => arc.child)].filter(isFinding);
   const given = html`
     <div class="findings">
       ${[...findings].map(([name, state]) => html`
@@ -22,19 +26,56 @@ export function Inspector({ version, graph, selected, findings, barsOf, visit, e
     </div>`;
   const table = html`
     <${DialogButton} label="Table" title=${`Table of ${selected}`}>
-      <${ProbabilityTable} version=${version} variable=${barsOf(selected).variable} />
+      <${ProbabilityTable} version=${version} variable=${variable}
+        subtype=${variable.parents.includes(graph.subtype) ? barsOf(graph.subtype) : undefined} />
     <//>`;
   return html`
     <${Card} title=${graph.target}
       about=${`The diagnosis, ${findings.size ? "given:" : "with no findings"}`}>
       ${findings.size > 0 && given}${chart(graph.target)}
-      <${Prevalence} shares=${baseRate} />
+      <${Prevalence} shares=${reply.data?.base_rate} />
     <//>
-    <${Card} title=${selected === graph.target ? `Arcs of ${selected}` : selected}
-      actions=${table}>
-      ${selected !== graph.target && chart(selected)}
-      <${Neighbours} end="parent" visit=${visit} arcs=${graph.arcs.filter((a) => a.child === selected)} />
-      <${Neighbours} end="child" visit=${visit} arcs=${graph.arcs.filter((a) => a.parent === selected)} />
+    ${selected === graph.target && graph.interactions && html`
+      <${Interactions} arcs=${graph.interactions} visit=${(arc) => visit(...along(arc, barsOf))} />`}
+    <${Card} title=${selected === graph.target ? `Arcs of ${selected}` : selected} actions=${table}>
+      ${selected === graph.subtype && html`
+        <p class="hint">
+          The subtype is never observed, and is no clinical category: it records which findings go
+          together, so that the network knows what to expect of an unknown one.
+        </p>`}
+      ${variable.measurement && html`
+        <${Labelled} label=${`Value${variable.unit ? `, in ${unitName(variable.unit)}` : ""}`}>
+          <input id="value" type="text" autocomplete="off" placeholder="A number, or a bound such as <0.5"
+            value=${findings.get(selected) ?? ""} aria-invalid=${reply.problem?.fields?.includes(selected)}
+            onInput=${(event) => enter(selected, event.currentTarget.value, true)} />
+        <//>`}
+      ${selected !== graph.target && variable.states.length > variable.knots.length && chart(selected)}
+      ${isFinding(selected) && !reply.problem && html`
+        <${RiskCurve} key=${selected} finding=${selected} ...${{ version, partners, delay }}
+          split=${split ?? (graph.interactions && partners[0])}
+          record=${[...findings].filter(([name]) => isFinding(name))} />`}
+      <${Neighbours} end="parent" visit=${visit} arcs=${parents} />
+      <${Neighbours} end="child" visit=${visit} arcs=${children} />
+    <//>`;
+}
+
+/** A pair's curve runs along the finding with more states, and is split by the other. */
+const along = ({ parent, child }, barsOf) =>
+  [parent, child].toSorted((a, b) => barsOf(b).variable.states.length - barsOf(a).variable.states.length);
+
+function Interactions({ arcs, visit }) {
+  const link = (arc) => html`<button class="link" onClick=${() => visit(arc)}>${arc.parent} and ${arc.child}</button>`;
+  const columns = [
+    { title: "Pair", cell: link },
+    { title: "Strength", kind: "number", cell: (arc) => percent(arc.strength) },
+  ];
+  const about = arcs.length
+    ? "What one says of the diagnosis depends on the other. Strength is the share of resampled cohorts in which that is clear."
+    : "None was found: no pair of findings clearly improved held-out answers.";
+  return html`
+    <${Card} title="Interactions" about=${about}>
+      ${arcs.length > 0 && html`
+        <${Table} label="Pairs" columns=${columns} rows=${arcs.toSorted((a, b) => b.strength - a.strength)} />`}
     <//>`;
 }
 
@@ -45,31 +86,10 @@ function Neighbours({ end, arcs, visit }) {
   const columns = [
     { title, cell: link },
     { title: "Influence", kind: "number", cell: (arc) => decimal(arc.influence, 2) },
-    arcs[0].strength != null && { title: "Strength", kind: "number", cell: (arc) => percent(arc.strength) },
+    arcs.some((arc) => arc.strength != null) && { title: "Strength", kind: "number", cell: (arc) => percent(arc.strength) },
   ];
   const rows = arcs.toSorted((a, b) => b.influence - a.influence).slice(0, MOST_ARCS);
   return html`
     <${Table} label=${title} columns=${columns} rows=${rows} />
     ${arcs.length > MOST_ARCS && html`<p class="hint">The ${MOST_ARCS} with most influence.</p>`}`;
-}
-
-function ProbabilityTable({ version, variable }) {
-  const query = { variable: variable.name, limit: 50 };
-  const reply = usePages((after) => get(v1`models/${version}/network/table`, { ...query, after }), []);
-  const columns = [
-    ...variable.parents.map((title, at) => ({ title, kind: "given", cell: (row) => row.given[at] })),
-    ...variable.states.map((title, at) => ({
-      title,
-      kind: "number",
-      cell: (row) => percent(row.probabilities[at]),
-    })),
-  ];
-  return html`
-    <p class="hint">
-      The probability of each state${variable.parents.length > 0 && ", given the parents"}.
-    </p>
-    <${Loaded} reply=${reply}>
-      ${({ items }) => html`<${Table} label="Probabilities" columns=${columns} rows=${items} />`}
-    <//>
-    ${reply.pager}`;
 }

@@ -3,6 +3,7 @@
 import { percent } from "../format.js";
 import { Meter } from "../parts/layout.js";
 import { html, useMemo } from "../ui.js";
+import { Columns, Density } from "./distribution.js";
 
 const MOST_BARS = 8; // as many as the layout leaves room for
 
@@ -10,15 +11,27 @@ const MOST_BARS = 8; // as many as the layout leaves room for
 export const Node = (props) =>
   useMemo(() => Box(props), [props.bare || props.posterior, props.finding, props.selected]);
 
-function Box({ variable, selected, target, select, bare, ...bars }) {
-  const { name, box, states } = variable;
+function Box({ variable, selected, target, subtype, select, bare, ...bars }) {
+  const { name, box, knots } = variable;
   const style = Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]));
-  const marks = { node: true, selected, target, observed: bars.finding };
+  const marks = { node: true, selected, target, subtype, observed: bars.finding };
+  const Chart = subtype ? Columns : knots.length > 0 && Density;
+  const states = subtype ? [] : variable.states.slice(knots.length);
   const shown = states.length > MOST_BARS ? likeliest(states, bars, MOST_BARS - 1) : states;
+
+  function open() {
+    select(name);
+    requestAnimationFrame(() => document.getElementById("value")?.focus());
+  }
+
   return html`
     <div class=${Object.keys(marks).filter((mark) => marks[mark]).join(" ")} style=${style}
       role="group" aria-label=${name}>
       <button class="title" title=${name} onClick=${() => select(name)}>${name}</button>
+      ${!bare && Chart && html`
+        <button class="distribution" title=${subtype ? "See its states" : "Enter a value"} onClick=${open}>
+          <${Chart} variable=${variable} ...${bars} />
+        </button>`}
       ${!bare && html`<${Bars} variable=${variable} states=${shown} ...${bars} />`}
       ${!bare && shown !== states && html`
         <button class="state hint" onClick=${() => select(name)}>
@@ -33,12 +46,13 @@ function likeliest(states, { posterior, finding }, count) {
   return states.filter((state) => kept.has(state));
 }
 
-export function Bars({ variable, states = variable.states, posterior, finding, enter }) {
+export function Bars({ variable, states = variable.states.slice(variable.knots.length), posterior, finding, enter }) {
   // Rounding can take a state to 1 while another is still possible.
   const ceiling = Object.values(posterior ?? {}).filter(Boolean).length > 1 ? 1 - 1e-9 : 1;
+  const chosen = variable.states.includes(finding); // and not a number or a bound that was typed
   return states.map((state) => {
     const set = state === finding;
-    const probability = finding ? Number(set) : posterior && Math.min(posterior[state], ceiling);
+    const probability = chosen ? Number(set) : posterior && Math.min(posterior[state], ceiling);
     return html`
       <button key=${state} class="state" aria-pressed=${set} title=${state}
         onClick=${() => enter(variable.name, set ? "" : state)}>

@@ -29,13 +29,14 @@ function Graph({ version }) {
 function Explorer({ version, graph }) {
   const variables = useMemo(() => new Map(graph.variables.map((each) => [each.name, each])), []);
   const options = useMemo(() => graph.variables.map(({ name }) => html`<option value=${name} />`), []);
-  const { findings, enter, clear } = useFindings();
-  const [selected, select] = useState(graph.target);
+  const { findings, delay, enter, clear } = useFindings();
+  const [{ selected, split }, setSelection] = useState({ selected: graph.target });
+  const select = (selected, split) => setSelection({ selected, split });
   const [missed, setMissed] = useState(false);
   const view = useViewport(graph);
   const evidence = Object.fromEntries(findings);
   const ask = (signal) => post(v1`models/${version}/query`, { evidence }, { signal });
-  const reply = useReply(ask, [findings]);
+  const reply = useReply(ask, [findings], delay);
   const posteriors = new Map(Object.entries(reply.data?.posteriors ?? {}));
   const barsOf = (name) => ({
     variable: variables.get(name),
@@ -44,8 +45,8 @@ function Explorer({ version, graph }) {
     enter,
   });
 
-  function visit(name) {
-    select(name);
+  function visit(name, split) {
+    select(name, split);
     view.centre(variables.get(name).box);
   }
 
@@ -79,18 +80,22 @@ function Explorer({ version, graph }) {
             ${graph.variables.map(({ name, box }) => html`
               <${Node} key=${name} ...${barsOf(name)} select=${select}
                 bare=${variables.size > FEW_VARIABLES && !view.sees(box)}
-                selected=${name === selected} target=${name === graph.target} />`)}
+                selected=${name === selected} target=${name === graph.target}
+                subtype=${name === graph.subtype} />`)}
           </div>
         </div>
         <p class="hint">
-          Click a state to set or clear it, drag to move, and scroll to zoom. A thicker arc has more
-          influence. A dashed one was found in under half of the resampled cohorts.
+          Click a state to set or clear it, or a name to see its risk curve and type a value. Drag to
+          move, and scroll to zoom. A thicker arc has more influence. A dashed one was found in under
+          half of the resampled cohorts.
+          ${graph.subtype && ` An arrow to a frame stands for an arc to each finding in it. The subtype
+            records which findings go together.`}
+          ${graph.interactions?.length > 0 && " Purple arcs are interactions, and their direction means nothing."}
         </p>
       </section>
       <div class="stack">
         <${Refusal} problem=${reply.problem} retry=${!reply.problem?.fields?.length && reply.reload} />
-        <${Inspector} ...${{ version, graph, selected, findings, barsOf, visit, enter }}
-          baseRate=${reply.data?.base_rate} />
+        <${Inspector} ...${{ version, graph, selected, split, findings, delay, barsOf, visit, enter, reply }} />
       </div>
     </div>`;
 }
