@@ -90,7 +90,9 @@ def from_causes(log_odds, rows, seed, hidden=0.0, findings=10, binary=0):
     if hidden:
         values[random.random(values.shape) < hidden] = np.nan
         others = draw(1000)
-        risks = np.array([expit(log_odds(np.where(np.isnan(v), others, v).T)).mean() for v in values])
+        risks = np.array(
+            [expit(log_odds(np.where(np.isnan(v), others, v).T)).mean() for v in values]
+        )
     return measured(values, labels), np.column_stack([1 - risks, risks])
 
 

@@ -38,8 +38,11 @@ _KINDS: Mapping[str, tuple[type[Model], Callable[..., Arrays], Callable[..., tup
     ),
     SubtypeModel.kind: (
         SubtypeModel,
-        lambda model: vars(model.regression),
-        lambda arrays, _: (Regression(*(arrays[field.name] for field in fields(Regression))),),
+        lambda model: {**vars(model.regression), "unexplained": model.unexplained},
+        lambda arrays, _: (
+            Regression(*(arrays[field.name] for field in fields(Regression))),
+            arrays["unexplained"],
+        ),
     ),
 }
 """For each kind: its class, the arrays that it stores, and its own fields from those arrays."""

@@ -50,19 +50,12 @@ class SubtypeModel(Model):
         return self._mixture.log_probabilities(spans)
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
-        """The ends are found at the cohort's class mix, and then moved as the answer was.
-
-        A prevalence that is given is taken as certain.
-        """
-        served, covariance = self.at_prevalence(patient.posterior, prevalence), self._errors.of(patient)
-        if prevalence is None:
-            covariance += self._errors.of_base_rate
-        variances = log_odds_variances(served, covariance)
-        return skewed_ends(served, patient.posterior, variances)
+        served = self.at_prevalence(patient.posterior, prevalence)
+        return self._errors.interval(patient, served, certain_prior=prevalence is not None)
 
     @cached_property
     def _errors(self) -> Errors:
-        return Errors(self.regression, self.unexplained, self.states, self.likelihoods, self.base_rate)
+        return Errors(self.regression, self.unexplained, self.states, self.likelihoods)
 
     @cached_property
     def _mixture(self) -> Mixture:

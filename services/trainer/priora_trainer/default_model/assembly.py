@@ -16,6 +16,10 @@ from priora_trainer.default_model.subtypes import Patients, Targets, fit_subtype
 _ALWAYS_LINKED = 64
 """The strongest findings depend on the subtype. Others do only if they are probably relevant."""
 
+_BORROWED = 100.0
+"""The network is held to each class's own counts, plus this many patients from the smoothed table.
+The smoothed table alone would flatten the tails."""
+
 _MATCHING_ROUNDS = 20
 _MOST_COMPARED = 20_000
 
@@ -42,7 +46,8 @@ def build_model(
         own, places = _part(sample, linked)
         intercepts = risk.intercepts + np.log(np.delete(totals, linked, axis=0)).sum(axis=0)
         pairs = {(linked.index(a), linked.index(b)): term for (a, b), term in risk.pairs.items()}
-        margins = sample.tables.likelihoods[0, places] * sample.base_rate
+        counts = sample.counts[places] + _BORROWED * sample.tables.likelihoods[0, places]
+        margins = counts / own.by_finding(counts)[own.columns] * sample.base_rate
         fitted, joint = fit_subtypes(
             Targets(own, sample.segments[places], sample.scores[places], margins),
             patients._replace(codes=patients.codes.take(linked, axis=1)),

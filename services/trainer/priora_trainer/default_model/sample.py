@@ -22,6 +22,9 @@ FOLDS = 10
 _MOST_ROWS, _MOST_VALUES = 100_000, 10_000_000
 """Of the rows that are kept for the regression. The tables count every row."""
 
+_TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30
+"""A tail runs until it holds this share of the patients, or this many."""
+
 _FACTORS = 6
 _FACTOR_ROWS = 2000
 
@@ -105,7 +108,7 @@ class Sample:
             counts,
             class_rows + (earlier.class_rows if earlier else 0),
             cohort.rows_per_patient,
-            fit_tables(states, segments, samples, active),
+            fit_tables(states, segments, _steadied(codebook, states, segments, samples), active),
         )
 
     def __len__(self) -> int:
@@ -151,14 +154,21 @@ class Sample:
         places *= self.segments >= 0
         last = self.segments[states.first + states.sizes - 1]
         for column in np.flatnonzero((last == states.sizes - 1) & (last > 1)).tolist():
-            own = states.of(column)
-            ratios = self.ratios[0, own] - self.shares[own] @ self.ratios[0, own]
-            weighted = ratios * np.sqrt(np.outer(self.shares[own], self.base_rate))
-            places[own] = ratios @ np.linalg.svd(weighted, full_matrices=False)[2][0]
+            places[states.of(column)] = self.telling(column)
         places -= states.by_finding(self.shares * places)[states.columns]
         spreads = np.sqrt(states.by_finding(self.shares * places**2))
         standardised: Floats = places / np.maximum(spreads, 1e-6)[states.columns]
         return standardised
+
+    def telling(self, column: int) -> Floats:
+        """What each of a finding's states says about the classes, as one centred number: the first
+        principal component of its log likelihood ratios."""
+        own = self.states.of(column)
+        ratios = self.ratios[0, own] - self.shares[own] @ self.ratios[0, own]
+        ratios -= (ratios @ self.base_rate)[:, None]
+        weighted = ratios * np.sqrt(np.outer(self.shares[own], self.base_rate))
+        component: Floats = ratios @ np.linalg.svd(weighted, full_matrices=False)[2][0]
+        return component
 
     @cached_property
     def positions(self) -> Floats:
@@ -175,7 +185,9 @@ class Sample:
             return None
         rows, columns = slice(None, None, len(self) // _FACTOR_ROWS + 1), self.strongest
         seen = np.maximum(self.known[rows, columns].mean(axis=0), 0.1)
-        axes, variances = principal_axes(self.positions[rows, columns] / seen, 1 / seen - 1, _FACTORS)
+        axes, variances = principal_axes(
+            self.positions[rows, columns] / seen, 1 / seen - 1, _FACTORS
+        )
         loadings = np.zeros((len(self.active), len(variances)))
         loadings[columns] = axes * np.sqrt(np.maximum(variances - 0.5, 0))
         pulls = loadings / np.maximum(1 - (loadings**2).sum(axis=1), 0.1)[:, None]
@@ -210,6 +222,28 @@ class Sample:
         """Rows by functions, with 0 where a function's finding is unknown."""
         first = np.arange(len(basis)) * basis.shape[1]
         return weighted_sums(basis.reshape(-1, 1), first, owners, self.spans)[:, :, 0]
+
+
+def _steadied(codebook: Codebook, states: StateIndex, segments: Indices, counts: Floats) -> Floats:
+    """Counts, samples by states by classes, in which each tail's knots have one class mix.
+
+    Alone, the outermost knots' few patients would make risk swing, or fall back to the base rate.
+    """
+    totals = counts[0].sum(axis=1) * (segments >= 0)
+    patients = states.by_finding(totals)[states.columns]
+    below = totals.cumsum() - totals
+    below -= below[states.first][states.columns]
+    knotted = np.array([bool(getattr(each, "knots", None)) for each in codebook.findings], bool)
+    tail = np.minimum(patients * _TAIL_SHARE, _TAIL_PATIENTS) * knotted[states.columns]
+    lower, upper = below < tail, (patients - below - totals < tail) & (segments >= 0)
+    joins = (lower[1:] | upper[:-1]) & (states.codes[1:] > 0) & (segments[1:] == segments[:-1])
+    starts = np.flatnonzero(~np.insert(joins, 0, False)[: len(states)])
+    if len(starts) == len(states):
+        return counts
+    sizes = np.diff(starts, append=len(states))
+    mixes = normalised(np.add.reduceat(counts, starts, axis=1) + 1e-12).repeat(sizes, axis=1)
+    steadied: Floats = mixes * counts.sum(axis=2, keepdims=True)
+    return steadied
 
 
 def class_shares(rows: Floats) -> Floats:

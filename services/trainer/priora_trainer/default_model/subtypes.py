@@ -20,7 +20,7 @@ _FEW, _MANY, _ENOUGH_FOR_MANY = 16, 32, 2000
 
 _RANK = 6
 
-_BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 40, 200
+_BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 50, 200
 _EFFORT, _LEAST_STEPS = 1e5, 10
 """Multiplications for each patient. A very wide table takes fewer steps to stay near them."""
 
@@ -78,11 +78,16 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     effort = (len(states) * 10 + len(states.sizes) * batch) * len(base_rate) * count
     steps = int(np.clip(_EFFORT * patients.size / effort, _LEAST_STEPS, steps))
     batches = patients.draw(steps * batch, random).reshape(steps, batch)
-    slopes, points, sizes = _start(targets, patients.codes[np.unique(batches.ravel()[:2000])], count, random)
+    slopes, points, sizes = _start(
+        targets, patients.codes[np.unique(batches.ravel()[:2000])], count, random
+    )
     offsets, shares = np.log(targets.margins.sum(axis=1)), np.log(sizes + 2)
     bends = np.zeros((len(states), points.shape[1]))
     give = np.where(_is_unordered(states, targets.segments), 1.0, 0.5)[columns, None]
-    pair_rows = {arc: _pair_counts(states, patients.codes[:, arc][batches.ravel()], arc) for arc in risk.pairs}
+    pair_rows = {
+        arc: _pair_counts(states, patients.codes[:, arc][batches.ravel()], arc)
+        for arc in risk.pairs
+    }
 
     def current() -> tuple[Floats, Conditionals, Floats]:
         loadings = scores * slopes[columns] + give * bends
@@ -99,7 +104,9 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
                 "pkh,pskh->ps", tables.marginals[states.of(arc[0])] * joint, tables.arcs[arc]
             )
             model *= np.exp(change[states.of(arc[0]), None] + change[states.of(arc[1])])
-            pairs[arc] = pairs[arc] + _dependence(targets, arc, rows, model, patients.size)[:, :, None]
+            pairs[arc] = (
+                pairs[arc] + _dependence(targets, arc, rows, model, patients.size)[:, :, None]
+            )
         offsets[:] += change
         return replace(risk, pairs=pairs)
 
@@ -232,11 +239,11 @@ def _pair_counts(states: StateIndex, codes: Codes, arc: Arc) -> Floats:
     return counts / max(counts.sum(), 1)
 
 
-def _dependence(targets: Targets, arc: Arc, observed: Floats, model: Floats, patients: float) -> Floats:
+def _dependence(
+    targets: Targets, arc: Arc, observed: Floats, model: Floats, patients: float
+) -> Floats:
     """The log of how much commoner each pair of states is than the model has it, smoothed."""
-    down, across = (
-        smoothing_kernels(targets.segments[targets.states.of(c)])[:2][-1] for c in arc
-    )
+    down, across = (smoothing_kernels(targets.segments[targets.states.of(c)])[:2][-1] for c in arc)
     seen, expected = (
         down @ table @ across + 2 / patients for table in (observed, model / model.sum())
     )

@@ -114,10 +114,19 @@ def pair_terms(sample: Sample, pair: Pair) -> tuple[Terms, Prior]:
 def _products(sample: Sample, pair: Pair) -> list[Feature]:
     products = [
         Feature([one, other], _IN_PAIRS[one.family] * _IN_PAIRS[other.family], Family.PAIR)
-        for one, other in product(*(functions_of(sample, column) for column in pair))
+        for one, other in product(*(_in_pair(sample, column) for column in pair))
     ]
     products.sort(key=lambda feature: -feature.deviation)
     return products[: _MOST_IN_PAIR // (len(sample.base_rate) - 1) + 1]
+
+
+def _in_pair(sample: Sample, column: int) -> list[Function]:
+    """A finding's functions, and the shape of its own effect, which a partner may damp or amplify."""
+    functions, effect = functions_of(sample, column), sample.telling(column)
+    spread = np.sqrt(sample.shares[sample.states.of(column)] @ effect**2)
+    if len(effect) > 2 and sample.tables.relevance[column] > 0.5 and spread > 1e-6:
+        functions.insert(0, Function(column, Family.LINE, effect / spread))
+    return functions
 
 
 def _gathered(weighted: list[int], spreads: Floats, features: list[Feature]) -> tuple[Terms, Prior]:
