@@ -9,7 +9,7 @@ import numpy as np
 from priora.codebook import Category, Measurement, Variable
 from priora.diagnosis.case import Prevalence, read_prevalence
 from priora.errors import InvalidInput, TooLarge
-from priora.model import Model
+from priora.model import Model, SubtypeModel
 
 Answer = dict[str, Any]
 
@@ -52,7 +52,8 @@ def value_of_information(
     target = target or model.codebook.target.name
     evidence = _in_states(model, **given)
     if candidates is None:
-        candidates = [name for name in _unknown(model, **given) if name != target]
+        others = (name for name in _unknown(model, **given) if name != target)
+        candidates = [name for name in others if not _is_subtype(model, name)]
     bits = model.network.value_of_information(target, candidates=candidates, **evidence)
     return {"target": target, "values": [{"variable": v, "bits": b} for v, b in bits.items()]}
 
@@ -72,11 +73,8 @@ def sample(model: Model, rows: int, seed: int, **given: Any) -> Answer:
         most = _MOST_SAMPLED_CELLS // len(states)
         raise TooLarge(f"Ask this network for at most {most:,} rows at a time.", fields=["rows"])
     codes = model.network.sample_codes(rows, seed, _in_states(model, **given)["do"])
-    pairs = list(states.items())
-    records = [
-        {name: labels[code] for (name, labels), code in zip(pairs, row, strict=True)}
-        for row in codes.tolist()
-    ]
+    shown = [(at, name) for at, name in enumerate(states) if not _is_subtype(model, name)]
+    records = [{name: states[name][row[at]] for at, name in shown} for row in codes.tolist()]
     return {"records": records}
 
 
@@ -115,7 +113,7 @@ def _in_states(
         },
         "do": {name: _one_state(model, name, raw) for name, raw in (do or {}).items()},
     }
-    for name, factors in _between_knots(model, evidence or {}).items():
+    for name, factors in _on_knots(model, evidence or {}).items():
         del given["evidence"][name]
         finding = model.codebook.findings[model.codebook.position[name]]
         given["likelihoods"][name] = _times(given["likelihoods"].get(name), factors, finding)
@@ -151,19 +149,21 @@ def _times(
     return {state: w * factors[variable.allowed(state)[0]] for state, w in weights.items()}
 
 
-def _between_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float]]:
-    """The likelihoods, as `predict` has them, of the values that are not on one knot.
-
-    Of a list, any value may hold.
-    """
+def _on_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float]]:
+    """The likelihoods, as `predict` has them, of findings with knots. Of a list, any may hold."""
     found = {}
     for name, raw in evidence.items():
-        if isinstance(finding := _variable(model, name), Measurement) and finding.knots:
+        finding = _variable(model, name)
+        if isinstance(finding, Measurement) and finding.knots and raw != []:
             extents = [finding.extent(each) for each in (raw if isinstance(raw, list) else [raw])]
-            weights = model.weights_of(name, np.array(extents).reshape(-1, 2))
-            if np.count_nonzero(weights) > 1:
+            if (weights := model.weights_of(name, np.array(extents))).min() < 1:
                 found[name] = weights.tolist()
     return found
+
+
+def _is_subtype(model: Model, name: str) -> bool:
+    """The default model's latent variable is no part of a patient's record, and has no test."""
+    return isinstance(model, SubtypeModel) and name == model.subtype
 
 
 def _unknown(model: Model, evidence: Mapping[str, Any] | None = None, **given: Any) -> list[str]:
