@@ -8,7 +8,7 @@ from tests.services.samples import screening_bif
 
 ANY = "monitor predict train"
 QUESTIONS = """query joint most-probable probability conflict value-of-information sensitivity
-sample markov-blanket d-separated adjustment-set"""
+risk-curve sample markov-blanket d-separated adjustment-set"""
 ROLES = {
     # What each route allows besides admin, written out by hand so that a change has to be meant.
     "GET /metrics": "monitor",

@@ -4,6 +4,9 @@ import pandas as pd
 from tests.services.api import eventually
 from tests.services.samples import QUICK, flu_cohort, screening_bif
 
+FIVE_FOLDS = QUICK | {"validation": {"folds": 5}}
+"""In two folds, a cohort of twice the length would be judged by fits on no more rows."""
+
 
 def refusing(job):
     return [gate["gate"] for gate in job["promotion"]["gates"] if not gate["passed"]]
@@ -52,7 +55,7 @@ def test_the_same_cohort_and_a_longer_one_both_pass(api, name):
     cohort = flu_cohort()
     longer = pd.concat([cohort, flu_cohort(seed=1)])
 
-    jobs = [api.train(table, model=name, **QUICK) for table in (cohort, cohort, longer)]
+    jobs = [api.train(table, model=name, **FIVE_FOLDS) for table in (cohort, cohort, longer)]
 
     assert [refusing(job) for job in jobs] == [[], [], []]
     assert 220 < jobs[2]["promotion"]["gates"][1]["figures"]["rows"] <= 240  # the new rows alone
@@ -115,7 +118,7 @@ def test_retraining_adds_each_case_once_and_keeps_a_leak_out(api, name):
 
 
 def test_a_schedule_retrains_once_for_each_new_extract(api, name):
-    api.train(flu_cohort(), model=name, **QUICK)
+    api.train(flu_cohort(), model=name, **FIVE_FOLDS)
     terms = {"every_hours": 0.0001, "filename": f"{name}.csv", "promote": True}
     api.put(f"/v1/models/{name}/schedule", terms)
 

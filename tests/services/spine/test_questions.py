@@ -4,7 +4,7 @@ from math import log, log2
 
 import pytest
 
-from tests.services.samples import screening_bif
+from tests.services.samples import QUICK, flu_cohort, screening_bif
 
 
 @pytest.fixture(scope="session")
@@ -125,12 +125,14 @@ def test_nan_and_infinity_never_pass_for_unknown(api, flu, value):
     assert problem["fields"] == ["temperature"]
 
 
-def test_a_measurement_is_given_as_a_number_a_bound_or_a_bin(api, flu):
+def test_a_measurement_is_given_as_a_number_a_bound_or_a_bin(api, name):
+    api.train(flu_cohort().assign(id=range(240)), model=name, id="id", network={"bins": 4}, **QUICK)
+
     def given(temperature):
         asked = {"evidence": {"temperature": temperature, "id": 3}}
-        return api.post(f"/v1/models/{flu}/query", asked)["posteriors"]
+        return api.post(f"/v1/models/{name}/query", asked)["posteriors"]
 
-    schema = api.get(f"/v1/models/{flu}/schema")["properties"]["temperature"]
+    schema = api.get(f"/v1/models/{name}/schema")["properties"]["temperature"]
     cuts, bins = schema["x-cuts"], schema["x-states"]
     assert given(cuts[0]) == given(bins[1])  # a value on a cut is in the bin above it
     assert given(cuts[0])["temperature"][bins[1]] == 1
