@@ -56,6 +56,7 @@ class Errors:
             self._fit.ratios,
             self._patients,
         )
+        explained *= known.any()
         # The intercept's variance holds the base rate's (Prentice and Pyke, 1979).
         regression = self._of_regression(patient, ratios) - self._of_base_rate
         weights = explained * self._weights

@@ -21,7 +21,9 @@ class Design(NamedTuple):
 
     def scores(self, coefficients: Floats) -> Floats:
         weights, own = np.split(coefficients, [self.shared.shape[2]])
-        scores: Floats = self.shared @ weights + own.reshape(len(self.shared), -1) @ self.own.T
+        scores: Floats = (
+            self.shared @ weights + own.reshape(len(self.shared), self.own.shape[1]) @ self.own.T
+        )
         return scores
 
     def take(self, rows: Indices) -> "Design":

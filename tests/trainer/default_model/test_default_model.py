@@ -120,7 +120,10 @@ def test_a_differential_of_many_classes_comes_close_to_the_truth():
 
 def test_a_cohort_too_large_to_keep_whole_keeps_its_rare_class_and_its_base_rate(monkeypatch):
     monkeypatch.setattr(sample, "_MOST_ROWS", 2000)
-    cohort, (new, truth) = from_normals(20_000, 0, share=0.03)[0], from_normals(2000, 1, share=0.03)
+    cohort, (new, truth) = (
+        from_normals(20_000, 0, share=0.03)[0],
+        from_normals(20_000, 1, share=0.03),
+    )
     assert cohort.labels[sample.kept_rows(cohort, 0)].sum() == cohort.labels.sum()
     answers = fit(cohort).probabilities(new.values)
     assert answers[:, 1].mean() == pytest.approx(truth[:, 1].mean(), rel=0.15)

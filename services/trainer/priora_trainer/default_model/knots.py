@@ -10,6 +10,7 @@ from priora.arrays import Floats, Indices
 from priora.codebook import Codebook, Measurement, Variable
 from priora.kernels import kernel
 from priora_trainer.cohort import Cohort
+from priora_trainer.learning.cuts import shortest_decimal
 
 _TAIL = np.array([0, 0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4])
 _QUANTILES = np.concatenate([_TAIL, [0.5], 1 - _TAIL[::-1]])
@@ -73,21 +74,30 @@ def _knotted(
         return replace(finding, cuts=()), []
     order = known[values[known].argsort()]
     values, responses = values[order], responses[order]
-    thresholds: list[float] = []
-    sides, pending = [], [(0, len(values))]
-    while pending and len(thresholds) < _MOST_THRESHOLDS:
+    gaps: list[tuple[float, float]] = []
+    pending = [(0, len(values))]
+    while pending and len(gaps) < _MOST_THRESHOLDS:
         start, stop = pending.pop()
         gain, at = _sharpest_step(values[start:stop], responses[start:stop])
         if gain > _SHARPNESS * rows_per_patient:
-            sides += values[start + at - 1 : start + at + 1].tolist()
-            thresholds.append(sides[-1])
+            gaps.append(_sides(*values[start + at - 1 : start + at + 1].tolist()))
             pending += [(start, start + at), (start + at, stop)]
     quantiles, short = _quantiles(values).tolist()
     unknown = finding.missing_numbers if finding.missing else ()
     knots = (
         exact if knot in unknown else knot for exact, knot in zip(quantiles, short, strict=True)
     )
-    return finding.with_knots(sorted({*knots, *sides})), thresholds
+    kept = {knot for knot in knots if not any(low < knot < high for low, high in gaps)}
+    return finding.with_knots(sorted(kept.union(*gaps))), [high for _, high in gaps]
+
+
+def _sides(below: float, above: float) -> tuple[float, float]:
+    """Short decimals in the outer thirds of the gap between two neighbouring values."""
+    third = above / 3 - below / 3
+    return (
+        shortest_decimal(math.nextafter(below, -math.inf), below + third),
+        shortest_decimal(min(above - third, math.nextafter(above, -math.inf)), above),
+    )
 
 
 @kernel

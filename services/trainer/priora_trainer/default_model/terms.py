@@ -20,8 +20,8 @@ _MOST_LINEAR, _MOST_COEFFICIENTS, _MOST_IN_PAIR = 240, 300, 64
 """Coefficients for weights and lines, for curves as well, and for each interaction. The time of a
 fit grows with their square, so the weakest findings of a wide table only share one weight."""
 
-_WEIGHT, _WEIGHT_DEVIATION = 0.5, 0.3
-"""The prior on the weight that all log likelihood ratios share. Naive Bayes would take 1."""
+_WEIGHT_DEVIATION = 0.25
+"""Of the weight that all log likelihood ratios share. Naive Bayes would take that weight as 1."""
 
 _SPAN, _WAVES = 3.0, (3, 4, 5)
 """Curves are a parabola, and cosines with this many half periods over 3 standard units each way."""
@@ -103,12 +103,31 @@ def risk_terms(sample: Sample, pairs: Iterable[Pair]) -> tuple[Terms, Prior]:
             if len(weighted) + (len(features) + len(own)) * others < room:
                 features += own
     features += [each for pair in pairs for each in _products(sample, pair)]
-    return _gathered(weighted, _DEVIATIONS[Family.WEIGHT] * scales[weighted], features)
+    return _gathered(
+        weighted, _DEVIATIONS[Family.WEIGHT] * scales[weighted], _usual_weight(sample), features
+    )
 
 
 def pair_terms(sample: Sample, pair: Pair) -> tuple[Terms, Prior]:
     """One interaction's terms alone."""
-    return _gathered([], np.empty(0), _products(sample, pair))
+    return _gathered([], np.empty(0), 0.0, _products(sample, pair))
+
+
+def _usual_weight(sample: Sample) -> float:
+    """One over how many times the findings repeat each other, within the classes.
+
+    That is the sum of the variances of their log likelihood ratios, over the variance of their sum.
+    """
+    rows = slice(None, None, len(sample) // 2000 + 1)
+    ratios, labels = sample.held_out_ratios[rows], sample.labels[rows]
+    spread = np.empty_like(ratios)
+    for label in np.unique(labels).tolist():
+        own = ratios[labels == label]
+        spread[labels == label] = own - own.mean(axis=0)
+    spread -= (spread @ sample.base_rate)[:, :, None]
+    apart, together = (spread**2).sum(axis=1), spread.sum(axis=1) ** 2
+    variances = np.array([apart, together]).mean(axis=1) @ sample.base_rate + 0.01  # never 0 / 0
+    return min(float(variances[0] / variances[1]), 1)
 
 
 def _products(sample: Sample, pair: Pair) -> list[Feature]:
@@ -129,8 +148,10 @@ def _in_pair(sample: Sample, column: int) -> list[Function]:
     return functions
 
 
-def _gathered(weighted: list[int], spreads: Floats, features: list[Feature]) -> tuple[Terms, Prior]:
-    """`spreads` are the prior deviations of the findings' own weights. An intercept comes first."""
+def _gathered(
+    weighted: list[int], spreads: Floats, usual: float, features: list[Feature]
+) -> tuple[Terms, Prior]:
+    """`spreads` are the prior deviations of the findings' own weights, around the `usual` one."""
     factors, deviations, families = zip(Feature([], 3.0, Family.FIXED), *features, strict=True)
     distinct = {(f.column, f.values.tobytes()): f for own in factors for f in own}
     functions, rows = distinct.values(), {key: row for row, key in enumerate(distinct)}
@@ -142,7 +163,7 @@ def _gathered(weighted: list[int], spreads: Floats, features: list[Feature]) -> 
         np.array([[*own, -1, -1][:2] for own in numbers], np.intp),
     )
     prior = Prior(
-        np.array([_WEIGHT, *[0.0] * (len(weighted) + len(factors))]),
+        np.array([usual, *[0.0] * (len(weighted) + len(factors))]),
         np.array([_WEIGHT_DEVIATION, *spreads, *deviations]),
         np.array([Family.FIXED, *[Family.WEIGHT] * len(weighted), *families], np.intp),
     )
