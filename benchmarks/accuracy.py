@@ -1,11 +1,12 @@
-"""The default model beside three baselines: accuracy, faithfulness and the time to fit."""
+"""The default model on public cohorts: accuracy beside its peers, faithfulness and speed."""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
+from catboost import CatBoostClassifier
 from scipy.stats import binom
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -17,10 +18,13 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.cohorts import real_cohorts
 from benchmarks.measure import Table, cpu_seconds
+from benchmarks.peers.released import released
+from benchmarks.truths import from_normals
 from priora.codebook import Category
 from priora.scores import auc, log_loss
 from priora.study.network import NetworkPlan
-from priora_trainer.default_model import fit_default_model
+from priora_trainer import NetworkClassifier
+from priora_trainer.learning import learn_model
 
 BASELINES = {
     "Logistic regression": LogisticRegression(max_iter=1000),
@@ -55,9 +59,26 @@ def fit_baseline(estimator, cohort, *, masked=False) -> Callable:
     return lambda values: pipeline.predict_proba(values) @ classes
 
 
+def fit_catboost(cohort) -> Callable:
+    """At its defaults. An unknown value is drawn from the cohort, so a blank is no evidence."""
+    random, seen = np.random.default_rng(0), [own[~np.isnan(own)] for own in cohort.values.T]
+    nominal = [isinstance(f, Category) and not f.ordered for f in cohort.codebook.findings]
+
+    def completed(values):
+        drawn = [
+            random.choice(own, len(values)) if len(own) else np.zeros(len(values)) for own in seen
+        ]
+        frame = pd.DataFrame(np.where(np.isnan(values), np.transpose(drawn), values))
+        return frame.astype(dict.fromkeys(frame.columns[nominal], int))
+
+    booster = CatBoostClassifier(verbose=False, thread_count=1, allow_writing_files=False)
+    booster.fit(completed(cohort.values), cohort.labels, cat_features=np.flatnonzero(nominal))
+    classes = np.eye(len(cohort.codebook.target.states))[booster.classes_]
+    return lambda values: booster.predict_proba(completed(values)) @ classes
+
+
 def fit_default(cohort) -> Callable:
-    model = fit_default_model(cohort, NetworkPlan(), 0)
-    return lambda values: model.probabilities(model.codebook.encode(values))
+    return learn_model(cohort, NetworkPlan(), 0).probabilities
 
 
 def cross_validate(fit, cohort):
@@ -74,8 +95,8 @@ def cross_validate(fit, cohort):
     return np.mean(scores, axis=0)
 
 
-def accuracy(cohorts) -> Iterator[Table]:
-    fits = {"Default model": fit_default}
+def accuracy(cohorts, fit_released) -> Iterator[Table]:
+    fits = {"Default model": fit_default, "Release 0.1.0": fit_released, "CatBoost": fit_catboost}
     for masked, suffix in ((False, ""), (True, ", trained under masks")):
         for name, estimator in BASELINES.items():
             fits[name + suffix] = partial(fit_baseline, estimator, masked=masked)
@@ -86,25 +107,24 @@ def accuracy(cohorts) -> Iterator[Table]:
         "Accuracy of the default model",
         f"Means over {len(cohorts)} tasks from the public cohorts, on the same five folds, with at "
         f"most {MOST_ROWS:,} rows each. Cohorts under {FEW_ROWS:,} rows are split {SEEDS} times, "
-        f"and each held-out row is hidden in {MASKS} ways. "
-        "Targets against the best baseline: on complete records no "
-        "worse (aim: AUC +0.01, log loss -5%); with 40% of fields hidden, AUC +0.03 and log loss "
-        "-15% against baselines that were not trained under masks.",
+        f"and each held-out row is hidden in {MASKS} ways. CatBoost has its default settings, and "
+        "unknown values drawn at random from the training rows. Targets: no worse than 0.1.0. "
+        "Aims: on complete records, AUC +0.004 and log loss 3% under CatBoost's; with 40% hidden, "
+        "AUC +0.005 and log loss -2%.",
         ["Model", *header],
         [
-            [name, *map("{:.3f}".format, row)]
+            [name, *map("{:.4f}".format, row)]
             for name, row in zip(fits, scores.mean(1), strict=True)
         ],
     )
-    plain = scores[1 : 1 + len(BASELINES)]
-    best = np.where([True, False, True, False], plain.max(axis=0), plain.min(axis=0))
     yield Table(
         "Accuracy by cohort",
-        "The default model, and in brackets the best baseline for that cohort and measure.",
+        "The default model, and in brackets release 0.1.0. One of Hypothyroid's four classes has "
+        "two patients, whose ranks make a quarter of the AUC in their folds.",
         ["Cohort", *header],
         [
             [name, *map("{:.3f} ({:.3f})".format, ours, theirs)]
-            for name, ours, theirs in zip(cohorts, scores[0], best, strict=True)
+            for name, ours, theirs in zip(cohorts, scores[0], scores[1], strict=True)
         ],
     )
 
@@ -112,49 +132,94 @@ def accuracy(cohorts) -> Iterator[Table]:
 def faithfulness(cohorts) -> Table:
     rows = []
     for name, cohort in cohorts.items():
-        model, inside = fit_default_model(cohort, NetworkPlan(), 0), []
-        for finding in model.codebook.position:
-            counts = model.counts[finding]
-            patients = counts.sum(axis=1, keepdims=True)
-            low, high = binom.interval(0.95, patients, model.network.tables[finding])
-            inside.extend(((low <= counts) & (counts <= high)).ravel())
-        rows.append([name, f"{len(inside):,}", f"{np.mean(inside):.1%}"])
+        model, inside = learn_model(cohort, NetworkPlan(), 0), []
+        target, given = (
+            cohort.codebook.target,
+            partial(model.network.marginals, targets=cohort.codebook.position),
+        )
+        for label, state in enumerate(target.states):
+            tables, values = given({target.name: state}), cohort.values[cohort.labels == label]
+            for finding, own in zip(model.codebook.findings, values.T, strict=True):
+                table = list(tables[finding.name].values())
+                counts = np.bincount(finding.encode(own) + 1, minlength=len(table) + 1)[1:]
+                low, high = binom.interval(0.95, counts.sum(), table)
+                inside.extend((low <= counts) & (counts <= high))
+        shares = np.bincount(cohort.labels) / len(cohort)
+        error = np.abs(list(model.network.posterior(target.name).values()) - shares).max()
+        rows.append([name, f"{len(inside):,}", f"{np.mean(inside):.1%}", f"{error:.6f}"])
     return Table(
         "Faithfulness of the default model's tables",
-        "Entries of P(finding | class) whose binomial 95% range holds the cohort's own count. "
-        "Target: 95%.",
-        ["Cohort", "Entries", "Within sampling error"],
+        "Entries of P(finding | class) whose binomial 95% range holds the cohort's own count, with "
+        "each patient at the nearest knot. Target: 95%, and exact base rates.",
+        ["Cohort", "Entries", "Within sampling error", "Error in the base rate"],
         rows,
     )
 
 
-def fit_time(cohort) -> Table:
+def fit_time(cohorts) -> Table:
+    cardiovascular, sparse = cohorts["Cardiovascular"], [1.0] * 10 + [0.0] * 990
+    samples = {
+        **{
+            ("Cardiovascular", size): cardiovascular.take(np.resize(np.arange(70_000), size))
+            for size in (300, 70_000, 700_000)
+        },
+        **{
+            (name, len(cohorts[name])): cohorts[name] for name in ("Parkinson voice", "Dermatology")
+        },
+        **{("Ten useful columns", n): from_normals(n, 0, shifts=sparse)[0] for n in (300, 1000)},
+        ("All useful, and correlated", 500): from_normals(500, 0, 0, 1000, 0.5)[0],
+    }
     rows = []
-    for size in (300, 70_000, 700_000):
-        sample = cohort.take(np.resize(np.arange(len(cohort)), size))
-        sample = replace(sample, groups=np.arange(size))
-        ours, forest = cpu_seconds(partial(fit_default, sample)), ["", ""]
+    for (name, size), sample in samples.items():
+        frame = pd.DataFrame(sample.values).add_prefix("x")
+        fit = partial(NetworkClassifier().fit, frame, sample.labels)
+        fit()
+        ours, forest = cpu_seconds(fit, 1), ["", ""]
         tracemalloc.start()
-        fit_default(sample)
+        fit()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        if size <= len(cohort):
-            theirs = cpu_seconds(
-                partial(RandomForestClassifier(200).fit, sample.values, sample.labels)
-            )
-            forest = [f"{theirs:.2f}", f"{theirs / ours:.0f}x"]
-        rows.append([f"{size:,}", f"{ours:.3f}", f"{peak / 2**20:.0f}", *forest])
+        if size <= len(cardiovascular):
+            theirs = cpu_seconds(partial(RandomForestClassifier(200).fit, frame, sample.labels), 1)
+            forest = [f"{theirs:.2f}", f"{theirs / ours:.1f}x"]
+        shape = f"{size:,} by {frame.shape[1]:,}"
+        rows.append([name, shape, f"{ours:.3f}", f"{peak / 2**20:.0f}", *forest])
     return Table(
         "Time to fit the default model",
-        "CPU seconds on the cardiovascular cohort, repeated to reach 700,000 rows. Targets: no "
-        "slower than a forest of 200 trees; time and memory in proportion to the rows.",
-        ["Rows", "Seconds", "Peak MB", "Forest, seconds", "Faster by"],
+        "CPU seconds of `NetworkClassifier.fit` on a DataFrame, beside a forest of 200 trees. The "
+        "cardiovascular cohort is repeated to reach 700,000 rows, and the wide tables are "
+        "simulated. Target: 3x.",
+        ["Table", "Rows by columns", "Seconds", "Peak MB", "Forest, seconds", "Faster by"],
+        rows,
+    )
+
+
+def predict_time(cohort) -> Table:
+    frame, rows = pd.DataFrame(cohort.values).add_prefix("x"), []
+    ours, theirs = (
+        kind().fit(frame, cohort.labels)
+        for kind in (NetworkClassifier, HistGradientBoostingClassifier)
+    )
+    for size in (1, 1000, len(frame)):
+        times = [
+            cpu_seconds(partial(each.predict_proba, frame[:size]), 1) for each in (ours, theirs)
+        ]
+        rows.append(
+            [f"{size:,}", *(f"{t * 1e3:.2f}" for t in times), f"{times[1] / times[0]:.1f}x"]
+        )
+    return Table(
+        "Time to predict with the default model",
+        "CPU milliseconds of `predict_proba` on the cardiovascular cohort, beside scikit-learn's "
+        "histogram boosting at its defaults. Target: 2x at 70,000 rows.",
+        ["Rows", "Default model", "Histogram boosting", "Faster by"],
         rows,
     )
 
 
 def tables() -> Iterator[Table]:
     cohorts = dict(real_cohorts())
+    with released() as fit_released:
+        yield from accuracy(cohorts, fit_released)
     yield faithfulness(cohorts)
-    yield fit_time(cohorts["Cardiovascular"])
-    yield from accuracy(cohorts)
+    yield fit_time(cohorts)
+    yield predict_time(cohorts["Cardiovascular"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.bedside import naive
+from benchmarks.truths import naive
 from priora import InvalidInput
 from priora.study import load_study
 from priora_trainer.decision import with_decision

@@ -42,7 +42,7 @@ class Errors:
         self._of_base_rate = np.diag(1 / (fit.class_rows / fit.rows_per_patient + 0.5))
 
     def interval(self, patient: Patient, served: Floats, *, certain_prior: bool) -> Floats:
-        """Classes by low and high, around the probabilities that are `served` at some prevalence."""
+        """Classes by low and high, around what is `served` at some prevalence."""
         known = patient.spans[:, 1] > 0
         explained, of_tables, ratios = _by_finding(
             self._states.first,
@@ -94,8 +94,8 @@ def _by_finding(
     ratios: Floats,
     patients: Floats,
 ) -> tuple[float, Floats, Floats]:
-    """The part of the answer's variance that a complete record would leave, and findings by classes:
-    the sampling variance of each known one's log likelihood, and each one's expected log ratio.
+    """The part of p(1 - p) that completing the record would leave. Then, findings by classes: the
+    sampling variance of each known one's log likelihood, and each one's expected log ratio.
 
     `given` is P(state | class, findings). If the unknown findings' log likelihood ratio is normal
     with variance d, the part that remains is about exp(-d / 8) / sqrt(1 + d / 4).

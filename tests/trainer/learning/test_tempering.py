@@ -4,8 +4,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from benchmarks.bedside import from_network, from_normals, naive
 from benchmarks.cohorts import real_cohorts
+from benchmarks.truths import from_network, from_normals, naive
 from priora.model import CountedModel, Model
 from priora.scores import log_loss
 from priora.study.network import NetworkPlan

@@ -10,10 +10,10 @@ from priora.diagnosis.warnings import conflict
 from priora.model import CONFLICT_LIMIT, CountedModel, Model
 from priora.network import Network
 from priora.study.network import NetworkPlan
-from priora_trainer import default_model
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.counts import Sample
 from priora_trainer.learning.cuts import BINS, fit_cuts
+from priora_trainer.learning.default import fit_default_model
 from priora_trainer.learning.em import fit_counts
 from priora_trainer.learning.knowledge import Knowledge, check_names
 from priora_trainer.learning.structure import learn_graph
@@ -30,7 +30,7 @@ def learn_model(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[s
     """
     model: Model
     if plan.is_default:
-        model = default_model.fit_default_model(cohort, plan, seed, idle)
+        model = fit_default_model(cohort, plan, seed, idle)
     else:
         active = cohort.narrowed([name for name in cohort.codebook.position if name not in idle])
         model = counted = _fit(active, plan, seed)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.study.network import Arc, NetworkPlan
-from priora_trainer import default_model
 from priora_trainer.cohort import Cohort, Rows
 from priora_trainer.learning.counts import Sample
+from priora_trainer.learning.default import default_strengths
 from priora_trainer.learning.draft import Draft
 from priora_trainer.learning.learner import prepare
 from priora_trainer.learning.scores import Scorer
@@ -32,7 +32,7 @@ def arc_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc, flo
     if plan.bootstrap == 0:
         return {}
     if plan.is_default:
-        return default_model.default_strengths(cohort, plan, seed)
+        return default_strengths(cohort, plan, seed)
     codebook, _, sample = prepare(cohort, plan)
     target = codebook.target.name
     graph = [

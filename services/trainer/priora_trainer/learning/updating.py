@@ -8,10 +8,10 @@ from priora.codebook import Codebook, Measurement
 from priora.errors import Conflict, InvalidInput
 from priora.model import CountedModel, Model, SubtypeModel
 from priora.study.network import NetworkPlan
-from priora_trainer import default_model
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.counts import Floats, Sample
 from priora_trainer.learning.cuts import with_ranges
+from priora_trainer.learning.default import update_default_model
 from priora_trainer.learning.em import fit_counts
 from priora_trainer.learning.knowledge import Knowledge, check_names
 from priora_trainer.learning.tables import Prior
@@ -32,7 +32,7 @@ def update_model(model: Model, cohort: Cohort, plan: NetworkPlan) -> Model:
         )
     model = replace(model, codebook=with_ranges(model.codebook, cohort.values))
     if isinstance(model, SubtypeModel):
-        return default_model.update_default_model(model, cohort)
+        return update_default_model(model, cohort)
     if not isinstance(model, CountedModel):
         model = CountedModel(counts={}, **{f.name: getattr(model, f.name) for f in fields(model)})
 

@@ -12,12 +12,12 @@ from scipy.special import log_softmax
 from priora.arrays import Floats
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
-from priora_trainer.default_model.sample import Sample
+from priora_trainer.learning.default.sample import Sample
 
 Arc = tuple[int, int]
 
-_MOST_LOG = 12.0
-"""No one state moves a class's log score further, which keeps every table's entries above zero."""
+_MOST_BEHIND = 24.0
+"""The most that one state can set a class's log score behind another's."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def _monotone(scores: Floats, shares: Floats, positive: int, direction: int) -> 
 
 
 def _bounded(scores: Floats) -> Floats:
-    return np.maximum(scores - scores.max(axis=-1, keepdims=True), -2 * _MOST_LOG)
+    behind: Floats = scores - scores.max(axis=-1, keepdims=True)
+    return behind.clip(min=-_MOST_BEHIND)
 
 
 def _children_first(pairs: list[Arc]) -> list[Arc]:

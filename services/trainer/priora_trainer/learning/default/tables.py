@@ -9,10 +9,10 @@ from scipy.special import softmax
 
 from priora.arrays import Floats, Indices, normalised
 from priora.model.states import StateIndex
-from priora_trainer.default_model.relevance import log_bayes_factor, relevance
+from priora_trainer.learning.default.relevance import log_bayes_factor, relevance
 
 _WIDTHS = np.array([1e-4, 0.05, 0.12, 0.25])
-"""Of the kernels over neighbouring states, as parts of the whole scale. The first leaves them be."""
+"""Of the kernels over neighbouring states, as parts of the scale. The first changes nothing."""
 
 _BORROWED = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]
 """Patients that a class borrows from all classes pooled."""
@@ -80,7 +80,7 @@ def smoothing_kernels(segments: Indices) -> Floats:
     together, places = segments[:, None] == segments, np.arange(len(segments)) / len(segments)
     widths = _WIDTHS if together.sum(axis=0).max() > 2 else _WIDTHS[:1]
     kernels: Floats = np.exp(-0.5 * ((places[:, None] - places) / widths[:, None, None]) ** 2)
-    return kernels * together
+    return np.where(together, kernels, 0)
 
 
 def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:

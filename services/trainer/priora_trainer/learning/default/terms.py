@@ -11,8 +11,8 @@ from scipy.special import ndtr
 from priora.arrays import Floats
 from priora.codebook import Measurement
 from priora.model.regression import Terms
-from priora_trainer.default_model.regression import Prior
-from priora_trainer.default_model.sample import Sample, padded
+from priora_trainer.learning.default.regression import Prior
+from priora_trainer.learning.default.sample import Sample, padded
 
 Pair = tuple[int, int]
 
@@ -24,13 +24,13 @@ _WEIGHT_DEVIATION = 0.25
 """Of the weight that all log likelihood ratios share. Naive Bayes would take that weight as 1."""
 
 _SPAN, _WAVES = 3.0, (3, 4, 5)
-"""Curves are a parabola, and cosines with this many half periods over 3 standard units each way."""
+"""Curves are a parabola, and cosines with this many half periods within 3 standard units."""
 
 _SHIFTS = np.array([0.03, 0.1, 0.3, 1.0, 3.0])[:, None]
 """How far beyond the scale's end a logarithm may have its pole, in standard units."""
 
 _ALIKE = 0.98
-"""A measurement gets a line in its value and one in its logarithm, unless they correlate so well."""
+"""A measurement has a line in its value and one in its logarithm, unless they correlate so."""
 
 _PATIENTS_PER_COEFFICIENT, _ALWAYS_OWN, _LEAST_RELEVANCE = 1.5, 64, 0.05
 """Curves are added only while the patients suffice. Beyond the strongest few, a finding that is
@@ -76,7 +76,7 @@ def risk_terms(sample: Sample, pairs: Iterable[Pair]) -> tuple[Terms, Prior]:
     """Every finding's own terms, as far as there is room, and the pairs'."""
     relevance, others = sample.tables.relevance, len(sample.base_rate) - 1
     effective = max(relevance.sum(), min(len(relevance), 10), 1)
-    scales = np.sqrt(10 * np.maximum(relevance, 1e-6) ** 0.7 / effective)
+    scales = np.sqrt(10 * np.maximum(relevance, 1e-6) ** 0.85 / effective)
     ranked = enumerate(sample.strongest[: _MOST_LINEAR // (others + 2) + 1].tolist())
     weighted = [c for rank, c in ranked if rank < _ALWAYS_OWN or relevance[c] > _LEAST_RELEVANCE]
     gaps = len(sample) - sample.known.sum(axis=0)
@@ -140,7 +140,7 @@ def _products(sample: Sample, pair: Pair) -> list[Feature]:
 
 
 def _in_pair(sample: Sample, column: int) -> list[Function]:
-    """A finding's functions, and the shape of its own effect, which a partner may damp or amplify."""
+    """A finding's functions, and its own effect, which a partner may damp or amplify."""
     functions, effect = functions_of(sample, column), sample.telling(column)
     spread = np.sqrt(sample.shares[sample.states.of(column)] @ effect**2)
     if len(effect) > 2 and sample.tables.relevance[column] > 0.5 and spread > 1e-6:

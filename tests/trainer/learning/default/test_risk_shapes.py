@@ -12,7 +12,7 @@ from benchmarks.truths import SMOOTH, from_causes, measured
 from priora.codebook import BLANK
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model, update_model
-from tests.trainer.default_model.fitting import fit
+from tests.trainer.learning.default.fitting import fit
 
 
 def along(model, values, others=np.nan, column=0, label=1):

@@ -78,19 +78,19 @@ class Problem:
         coupling += np.eye(len(features))
 
         def precision() -> Floats:
-            return coupling / (prior.deviations**2 * scales[families] * own)[features]
+            variances: Floats = prior.deviations**2 * scales[families] * own
+            return np.asarray(coupling / variances[features])
 
         fit = self.newton(mean, precision(), mean, steps=1)
         for _ in range(_ROUNDS):
             fit = self.newton(mean, precision(), fit.coefficients, steps=1)
             moved = fit.coefficients - mean
-            squares = np.bincount(features, moved * (fit.precision @ moved)) * own
-            freedom = np.bincount(
-                features, 1 - np.einsum("ij,ij->i", fit.covariance, fit.precision)
-            )
+            pulls = np.einsum("ij,ij->i", fit.covariance, fit.precision)
+            squares = np.bincount(features, moved * (fit.precision @ moved), len(own)) * own
+            freedom = np.bincount(features, 1 - pulls, len(own))
             own = np.where(families > 0, (squares + _OWN_FAITH) / (freedom + _OWN_FAITH), 1)
-            squares, freedom = (np.bincount(families, x) for x in (squares / own, freedom))
-            scales = (squares * scales + _FAMILY_FAITH) / (freedom + _FAMILY_FAITH)
+            in_family = np.bincount(families, squares / own) * scales + _FAMILY_FAITH
+            scales = in_family / (np.bincount(families, freedom) + _FAMILY_FAITH)
             scales[0], scales[1:] = 1, np.minimum(scales[1:], _MOST_LOOSENING)
         return self.newton(mean, precision(), fit.coefficients)
 
@@ -133,7 +133,7 @@ def _information(shared: Floats, own: Floats, chances: Floats) -> Floats:
     """The sum over rows of the features' covariance under each row's probabilities."""
     if len(shared) == 1:
         roots = np.hstack([shared[0], own]) * np.sqrt(chances[0] * (1 - chances[0]))
-        return roots.T @ roots
+        return np.asarray(roots.T @ roots)
     weighted, by_class, width = chances * shared, chances * own, shared.shape[2]
     means = np.hstack([weighted.sum(axis=0), *by_class])
     information: Floats = -(means.T @ means)

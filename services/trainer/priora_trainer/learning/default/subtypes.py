@@ -11,9 +11,9 @@ from priora.crosstab import crosstab
 from priora.kernels import kernel, unsigned
 from priora.model.base import Codes
 from priora.model.states import StateIndex
-from priora_trainer.default_model.potentials import Arc, Conditionals, Risk, conditionals
-from priora_trainer.default_model.sample import principal_axes
-from priora_trainer.default_model.tables import smoothing_kernels
+from priora_trainer.learning.default.potentials import Arc, Conditionals, Risk, conditionals
+from priora_trainer.learning.default.sample import principal_axes
+from priora_trainer.learning.default.tables import smoothing_kernels
 
 _FEW, _MANY, _ENOUGH_FOR_MANY = 16, 32, 2000
 """Subtypes, and the patients from which there are many."""
@@ -36,7 +36,7 @@ patients, between these. The more patients, the less error sampling can excuse."
 
 
 class Targets(NamedTuple):
-    """The findings' states. `scores` place them on their scales, and `margins` is P(state, class)."""
+    """`scores` place the states on their scales, and `margins` is P(state, class)."""
 
     states: StateIndex
     segments: Indices
@@ -53,7 +53,7 @@ class Patients(NamedTuple):
     size: float
 
     def draw(self, rows: int, random: np.random.Generator) -> Indices:
-        """Systematic sampling, shuffled: each row comes as often as its weight says, to within one."""
+        """Systematic sampling, shuffled: a row comes as often as its weight says, within one."""
         ends = self.weights.cumsum()
         places = (np.arange(rows) + random.random()) / rows * ends[-1]
         return random.permutation(ends.searchsorted(places).clip(max=len(ends) - 1))
@@ -83,7 +83,9 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     )
     offsets, shares = np.log(targets.margins.sum(axis=1)), np.log(sizes + 2)
     bends = np.zeros((len(states), points.shape[1]))
-    give = np.where(_is_unordered(states, targets.segments), 1.0, 0.5)[columns, None]
+    # States with no order need loadings of their own. On a scale, they only bend its slope.
+    unordered = targets.segments[states.first + states.sizes - 1] == states.sizes - 1
+    give = np.where(unordered, 1.0, 0.5)[columns, None]
     pair_rows = {
         arc: _pair_counts(states, patients.codes[:, arc][batches.ravel()], arc)
         for arc in risk.pairs
@@ -182,7 +184,7 @@ def _expect(
     """Turns `members`, rows by subtypes, from a prior into each row's posterior over their number.
 
     It adds that to the `counts` of the row's states, and to `seen`, which is findings by classes by
-    subtypes, for each finding that the row knows. Findings are the outer loop, for the cache's sake.
+    subtypes, for each finding that the row knows. Findings are the outer loop, to stay in cache.
     """
     rows, subtypes = members.shape
     for column in range(len(first)):
@@ -212,7 +214,7 @@ def _expect(
 def _start(
     targets: Targets, codes: Codes, count: int, random: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
-    """Each finding's slopes, each subtype's point and its rows, by k-means on principal components."""
+    """Each finding's slopes, and each subtype's point and size, by k-means on principal axes."""
     positions = targets.scores[targets.states.first + codes] * (codes >= 0)
     axes, variances = principal_axes(positions, 0.0, _RANK)
     components = positions @ axes
@@ -226,10 +228,6 @@ def _start(
     loadings = axes * spreads * np.sqrt(np.clip(1 - 0.5 / (variances + 1e-9), 0.02, 1))
     uniqueness = np.maximum(1 - (loadings**2).sum(axis=1), 0.2)
     return loadings / uniqueness[:, None], centres / spreads, sizes
-
-
-def _is_unordered(states: StateIndex, segments: Indices) -> Indices:
-    return segments[states.first + states.sizes - 1] == states.sizes - 1
 
 
 def _pair_counts(states: StateIndex, codes: Codes, arc: Arc) -> Floats:
@@ -247,7 +245,7 @@ def _dependence(
     seen, expected = (
         down @ table @ across + 2 / patients for table in (observed, model / model.sum())
     )
-    return np.log(seen / expected)
+    return np.asarray(np.log(seen / expected))
 
 
 class _Adam:

@@ -8,7 +8,7 @@ from priora.codebook import Category
 from priora.scores import log_loss
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import arc_strengths
-from tests.trainer.default_model.fitting import fit
+from tests.trainer.learning.default.fitting import fit
 
 
 def pairs_of(model):

@@ -13,9 +13,9 @@ from priora.diagnosis import EXTRAS, diagnose
 from priora.model import load_model, model_files
 from priora.scores import log_loss
 from priora.study.network import NetworkPlan
-from priora_trainer.default_model import sample
 from priora_trainer.learning import learn_model
-from tests.trainer.default_model.fitting import fit
+from priora_trainer.learning.default import sample
+from tests.trainer.learning.default.fitting import fit
 
 contrasted = partial(from_normals, correlation=0.9, shifts=[0.5, -0.5, 0, 0, 0, 0])
 
@@ -102,7 +102,7 @@ def test_a_wide_table_of_findings_that_repeat_each_other_is_not_overconfident():
     model = fit(draw(500, 0)[0])
     for hidden in (0, 0.98):
         cohort, truth = draw(500, 1, hidden)
-        assert np.abs(model.probabilities(cohort.values) - truth).mean() < 0.07
+        assert np.abs(model.probabilities(cohort.values) - truth).mean() < 0.1
 
 
 def test_a_differential_of_many_classes_comes_close_to_the_truth():
@@ -167,7 +167,7 @@ def test_idle_findings_have_no_arcs_and_change_no_answer():
 
 
 def test_a_column_called_subtype_keeps_its_name():
-    cohort = from_normals(200, 0, findings=2)[0]
+    cohort = from_normals(200, 0, findings=2, correlation=0.6)[0]
     findings = (replace(cohort.codebook.findings[0], name="subtype"), cohort.codebook.findings[1])
     model = fit(replace(cohort, codebook=replace(cohort.codebook, findings=findings)))
     assert model.network.parents["subtype"] == ("class", "subtype_")

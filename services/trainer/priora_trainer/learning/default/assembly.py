@@ -9,19 +9,22 @@ from priora.model import SubtypeModel
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
 from priora.network import Network
-from priora_trainer.default_model.potentials import Risk
-from priora_trainer.default_model.sample import Sample
-from priora_trainer.default_model.subtypes import Patients, Targets, fit_subtypes
+from priora_trainer.learning.default.dependence import excess_correlations
+from priora_trainer.learning.default.potentials import Risk
+from priora_trainer.learning.default.sample import Sample
+from priora_trainer.learning.default.subtypes import Patients, Targets, fit_subtypes
 
-_ALWAYS_LINKED = 64
-"""The strongest findings depend on the subtype. Others do only if they are probably relevant."""
+_ALWAYS_TRIED = 64
+"""The strongest findings may depend on the subtype. Others may if they are probably relevant."""
+
+_SURE = 1.5
+"""The standard errors by which a finding's correlations must exceed chance."""
 
 _BORROWED = 100.0
 """The network is held to each class's own counts, plus this many patients from the smoothed table.
 The smoothed table alone would flatten the tails."""
 
 _MATCHING_ROUNDS = 20
-_MOST_COMPARED = 20_000
 
 
 def build_model(
@@ -42,7 +45,7 @@ def build_model(
         tables[name] = table if parents[name] else table[0]
     joint, means = sample.base_rate[:, None], _mean_scores(index, sample.scores, marginals)
 
-    if linked := _linked(sample, risk):
+    if linked := _linked(sample, risk, patients, means, joint):
         own, places = _part(sample, linked)
         intercepts = risk.intercepts + np.log(np.delete(totals, linked, axis=0)).sum(axis=0)
         pairs = {(linked.index(a), linked.index(b)): term for (a, b), term in risk.pairs.items()}
@@ -72,20 +75,29 @@ def build_model(
     return SubtypeModel(codebook, Network(states, parents, tables), regression, unexplained)
 
 
-def _linked(sample: Sample, risk: Risk) -> list[int]:
-    """The findings that depend on the subtype, the strongest first.
+def _linked(
+    sample: Sample, risk: Risk, patients: Patients, means: Floats, joint: Floats
+) -> list[int]:
+    """The findings that are to depend on the subtype, the strongest first: those that go with
+    others within the classes. For the rest, subtypes could only learn noise.
 
-    A monotone one does not: it would tell of the unknown findings, which could turn its own effect.
+    A monotone one never does: it would tell of unknown findings, which could turn its own effect.
     """
     findings, relevance = sample.codebook.findings, sample.tables.relevance
-    paired = {column for arc in risk.pairs for column in arc}
-    chosen = [
-        column
-        for rank, column in enumerate(sample.strongest.tolist())
-        if rank < _ALWAYS_LINKED or relevance[column] > 0.5 or column in paired
-        if len(findings[column].states) > 1 and not findings[column].monotone
-    ]
-    return chosen if len(chosen) > 1 else []
+    paired = [column for arc in risk.pairs for column in arc]
+    tried = np.array(
+        [
+            column
+            for rank, column in enumerate(sample.strongest.tolist())
+            if rank < _ALWAYS_TRIED or relevance[column] > 0.5 or column in paired
+            if len(findings[column].states) > 1 and not findings[column].monotone
+        ],
+        np.intp,
+    )
+    excess, chance = excess_correlations(sample, patients, tried, means, joint)
+    clear = excess.sum(axis=1) > _SURE * np.sqrt(2 * (chance**2).sum(axis=1))
+    linked: list[int] = tried[clear | np.isin(tried, paired)].tolist()
+    return linked if len(linked) > 1 else []
 
 
 def _part(sample: Sample, columns: Sequence[int]) -> tuple[StateIndex, Indices]:
@@ -113,19 +125,8 @@ def _unexplained(
 ) -> Floats:
     """For each strong finding, the sum of the squares of its correlations with the others that the
     cohort has and the network lacks, less what chance would give."""
-    columns = sample.strongest[:_ALWAYS_LINKED]
-    rows = patients.draw(min(len(patients.labels), _MOST_COMPARED), np.random.default_rng(0))
-    codes = patients.codes[rows][:, columns]
-    known = (codes >= 0).astype(float)
-    scores = sample.scores[sample.states.first[columns] + codes] * known
-    both = np.maximum(known.T @ known, 1)
-    observed, roots = scores.T @ scores / both, (means[columns] * np.sqrt(joint))
-    roots = roots.reshape(len(columns), joint.size)
-    noise = (scores**2).T @ scores**2 / both - observed**2
-    noise *= max(len(rows) / patients.size, 1) / both
-    excess = (observed - roots @ roots.T) ** 2 - noise
-    excess[both < 10] = 0
-    np.fill_diagonal(excess, 0)
+    columns = sample.strongest[:_ALWAYS_TRIED]
+    excess, _ = excess_correlations(sample, patients, columns, means, joint)
     for arc in risk.pairs:  # a pair's own table holds its dependence
         inside = np.isin(columns, arc)
         excess[np.ix_(inside, inside)] = 0

@@ -1,6 +1,6 @@
 """The model that a study gets unless it asks for another: a risk score among subtypes."""
 
-from priora_trainer.default_model.fit import (
+from priora_trainer.learning.default.fit import (
     default_strengths,
     fit_default_model,
     update_default_model,

@@ -6,20 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.arrays import Floats, Indices
+from priora.arrays import Floats
 from priora.model import SubtypeModel
 from priora.model.regression import Regression, Terms
 from priora.study.network import Arc, NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.default_model.assembly import build_model
-from priora_trainer.default_model.interactions import find_interactions, responses, support
-from priora_trainer.default_model.knots import fit_knots
-from priora_trainer.default_model.potentials import Risk
-from priora_trainer.default_model.regression import Problem, Solution, inverse
-from priora_trainer.default_model.sample import Sample, class_shares, kept_rows
-from priora_trainer.default_model.subtypes import Patients
-from priora_trainer.default_model.terms import Pair, risk_terms
 from priora_trainer.learning.cuts import BINS, fit_cuts, with_ranges
+from priora_trainer.learning.default.assembly import build_model
+from priora_trainer.learning.default.interactions import find_interactions, responses, support
+from priora_trainer.learning.default.knots import fit_knots
+from priora_trainer.learning.default.regression import Problem, Solution, inverse
+from priora_trainer.learning.default.sample import Sample, class_shares, kept_rows
+from priora_trainer.learning.default.subtypes import Patients
+from priora_trainer.learning.default.terms import Pair, risk_terms
 
 _REPLAYED = 10_000
 
@@ -106,7 +105,7 @@ def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str
 
 def _problem(sample: Sample, terms: Terms) -> Problem:
     """The offsets are the kept rows' class mix, so the intercepts do not depend on it."""
-    shares = class_shares(np.bincount(sample.labels, minlength=len(sample.base_rate)) + 0.0)
+    shares = class_shares(np.bincount(sample.labels, minlength=len(sample.base_rate)))
     offsets = np.log(shares)[:, None]
     return Problem(sample.design(terms), offsets, sample.labels, sample.rows_per_patient)
 
@@ -123,7 +122,7 @@ def _replayed(model: SubtypeModel) -> Patients:
     rows = model.regression.class_rows.sum()
     return Patients(
         drawn[:, [order.index(name) for name in model.codebook.position]],
-        drawn[:, order.index(model.codebook.target.name)],
+        drawn[:, order.index(model.codebook.target.name)].astype(np.intp),
         np.full(_REPLAYED, rows / _REPLAYED),
         rows / model.regression.rows_per_patient,
     )

@@ -15,7 +15,7 @@ from priora.crosstab import crosstab
 from priora.model.regression import Design, Regression, Terms
 from priora.model.states import StateIndex, weighted_sums
 from priora_trainer.cohort import Cohort
-from priora_trainer.default_model.tables import Tables, fit_tables
+from priora_trainer.learning.default.tables import Tables, fit_tables
 
 FOLDS = 10
 
@@ -30,7 +30,7 @@ _FACTOR_ROWS = 2000
 
 
 def kept_rows(cohort: Cohort, seed: int) -> Indices:
-    """All rows, or in a large cohort as many of each class as fit, so that a rare one loses none."""
+    """All rows, or in a large cohort as many of each class as fit. A rare class loses none."""
     sizes = np.bincount(cohort.labels)
     width = max(cohort.values.shape[1], 10) * max(len(sizes) - 1, 1)
     room = max(min(_MOST_ROWS, _MOST_VALUES // width), 50 * len(sizes))
@@ -83,15 +83,15 @@ class Sample:
             folds * classes + cohort.labels,
             np.empty((len(kept), len(states.sizes)), np.int32),
         )
-        tallies = [np.empty((0, FOLDS * classes))]
+        tallies = [np.empty((0, FOLDS * classes), np.intp)]
         for column, finding in enumerate(codebook.findings):
             own = finding.encode(cohort.values[:, column])
             tallies.append(
                 crosstab(own + 1, strata, (len(finding.states) + 1, FOLDS * classes))[1:]
             )
             codes[:, column] = own[kept]
-        by_fold = np.vstack(tallies).reshape(-1, FOLDS, classes).swapaxes(0, 1)
-        by_fold = by_fold / cohort.rows_per_patient
+        by_stratum = np.vstack(tallies) / cohort.rows_per_patient
+        by_fold = by_stratum.reshape(-1, FOLDS, classes).swapaxes(0, 1)
         counts = by_fold.sum(axis=0) + (earlier.counts if earlier else 0)
         samples = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
         class_rows = np.bincount(cohort.labels, minlength=classes) + 0.0
@@ -121,7 +121,7 @@ class Sample:
     @cached_property
     def shares(self) -> Floats:
         """Each state's probability."""
-        return self.tables.likelihoods[0] @ self.base_rate
+        return np.asarray(self.tables.likelihoods[0] @ self.base_rate)
 
     @cached_property
     def ratios(self) -> Floats:
@@ -133,7 +133,7 @@ class Sample:
         ratios = self.ratios[0]
         squares = (ratios - (ratios @ self.base_rate)[:, None]) ** 2 @ self.base_rate
         strengths = self.states.by_finding(self.shares * squares)
-        ranked = np.lexsort((list(self.codebook.position), -strengths.round(12)))
+        ranked = np.lexsort((np.array([*self.codebook.position]), -strengths.round(12)))
         return ranked[self.active[ranked]]
 
     @cached_property
@@ -246,7 +246,7 @@ def _steadied(codebook: Codebook, states: StateIndex, segments: Indices, counts:
     return steadied
 
 
-def class_shares(rows: Floats) -> Floats:
+def class_shares(rows: Floats | Indices) -> Floats:
     """A class that is absent, as it may be from a fold, gets half a row."""
     return normalised(np.maximum(rows, 0.5))
 

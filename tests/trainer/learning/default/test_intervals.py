@@ -17,7 +17,7 @@ from benchmarks.truths import (
 from priora.diagnosis import diagnose
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model
-from tests.trainer.default_model.fitting import fit
+from tests.trainer.learning.default.fitting import fit
 
 
 def ends(model, records, name="B", **options):

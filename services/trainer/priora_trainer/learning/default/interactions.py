@@ -7,9 +7,9 @@ from scipy.special import chdtri, ndtr
 
 from priora.arrays import Floats, Indices
 from priora.engine.mixture import MOST_ARCS
-from priora_trainer.default_model.regression import Problem
-from priora_trainer.default_model.sample import Sample, padded
-from priora_trainer.default_model.terms import Family, Function, Pair, functions_of, pair_terms
+from priora_trainer.learning.default.regression import Problem
+from priora_trainer.learning.default.sample import Sample, padded
+from priora_trainer.learning.default.terms import Family, Function, Pair, functions_of, pair_terms
 
 _FALSE_ALARM = 0.02
 """The chance that any pair is tried, in a cohort that has no interaction."""
@@ -20,7 +20,8 @@ _PRICE = 2.0
 _FOLDS = 5
 _MOST_ROWS, _MOST_CLASSES, _MOST_FUNCTIONS = 20_000, 6, 200
 _MOST_PRODUCTS = 1e10
-"""Rows times pairs times classes. Past it, or past one finding for each row, the weakest findings of a wide table are not paired."""
+"""Rows times pairs times classes. Past that, or past one finding for each row, the weakest findings
+of a wide table are not paired."""
 
 _MOST_ENTRIES = 1 << 13
 """Of a pair's table, for each subtype."""
@@ -34,7 +35,8 @@ def find_interactions(sample: Sample, logs: Floats) -> dict[Pair, float]:
     """
     rows = np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS]
     logs, labels, folds = logs[:, rows], sample.labels[rows], sample.folds[rows] % _FOLDS
-    trees, found, refused = np.arange(sample.spans.shape[1]), {}, 0
+    found: dict[Pair, float] = {}
+    trees, refused = np.arange(len(sample.active)), 0
     for pair in _proposals(sample, rows, logs):
         if len(found) == MOST_ARCS or refused > len(found) + 2:
             break
@@ -91,7 +93,7 @@ def _residuals(labels: Indices, logs: Floats) -> tuple[Floats, Floats]:
 
 
 def _proposals(sample: Sample, rows: Indices, logs: Floats) -> Iterator[Pair]:
-    """Pairs with a product that passes the score test, under Bonferroni's correction, best first."""
+    """Pairs with a product that passes a Bonferroni-corrected score test, the best first."""
     residuals, variances = _residuals(sample.labels[rows], logs)
     room = min(int(np.sqrt(_MOST_PRODUCTS / residuals.size)), len(rows))
     findings, sizes = sample.codebook.findings, sample.states.sizes

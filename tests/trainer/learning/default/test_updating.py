@@ -7,7 +7,7 @@ from benchmarks.truths import from_causes, from_normals, records_of
 from priora.diagnosis import diagnose
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model, update_model
-from tests.trainer.default_model.fitting import fit
+from tests.trainer.learning.default.fitting import fit
 
 correlated = partial(from_normals, correlation=0.5)
 
