@@ -15,10 +15,10 @@ from priora.model.delta import REACH, interval_ends, log_odds_variances
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
 
-_OVERLAP = 0.7
+_OVERLAP = 0.4
 """The part of a table's variance that counts beside the regression's, which has mended the rest."""
 
-_MISFIT = 3.0
+_MISFIT = 5.0
 """The variance in log odds that dependence which the network misses can bring, at its greatest."""
 
 _SKEW = 0.75
