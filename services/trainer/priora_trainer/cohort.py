@@ -15,6 +15,9 @@ from priora.study.validation import Validation
 
 Rows = NDArray[np.intp]
 
+_MOST_IN_A_PATIENT = 10
+"""A group whose rows are worth more patients than this is taken for a site."""
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -48,6 +51,19 @@ class Cohort:
     def rows_per_patient(self) -> float:
         """How many rows are worth one patient, given how alike the rows of a group are."""
         return float(1 / self.weights.mean())
+
+    @cached_property
+    def by_patient(self) -> Self:
+        """The same rows for inner folds, with any group that is worth many patients dissolved.
+
+        What is fitted across such folds is served at the cohort's own sites. Holding out whole
+        sites would teach it to distrust whatever tells them apart.
+        """
+        is_site = np.bincount(self.groups, self.weights)[self.groups] > _MOST_IN_A_PATIENT
+        if not is_site.any():
+            return self
+        alone = self.groups.max() + 1 + np.arange(len(self))
+        return replace(self, groups=np.where(is_site, alone, self.groups))
 
     def take(self, rows: Rows) -> Self:
         return replace(

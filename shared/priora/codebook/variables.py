@@ -109,6 +109,7 @@ class Measurement:
 
     With `knots`, the states are those values, and a model shares any other value between its two
     neighbours. The cuts then lie halfway between the knots, and serve only for counting patients.
+    `ties` has the part of each knot's patients with just its value, which tells `>2` from `>=2`.
     """
 
     name: str
@@ -120,10 +121,11 @@ class Measurement:
     blank: str | None = None
     monotone: int = 0
     knots: tuple[float, ...] | None = None
+    ties: tuple[float, ...] = ()
 
-    def with_knots(self, knots: Sequence[float]) -> Self:
+    def with_knots(self, knots: Sequence[float], ties: Sequence[float] = ()) -> Self:
         cuts = tuple(low / 2 + high / 2 for low, high in pairwise(knots))
-        return replace(self, knots=tuple(knots), cuts=cuts)
+        return replace(self, knots=tuple(knots), cuts=cuts, ties=tuple(ties) or (0.0,) * len(knots))
 
     @cached_property
     def states(self) -> tuple[str, ...]:

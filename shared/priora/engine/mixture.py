@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 from priora.arrays import Floats, Indices, normalised
 from priora.kernels import inline, kernel, signed, unsigned
 
-LEAST_ENTRY = 1e-12
 MOST_ARCS = 12
-"""Within these two, no tree's message can underflow, even after seven other findings."""
+"""A tree's message is formed without logarithms, so a much larger one could underflow."""
 
 _CHECK_EVERY, _SMALL = 8, 1e-40
 """A product of this many findings that has an entry this small moves into logarithms."""
@@ -160,7 +159,7 @@ def _along(
                 _send(nodes, order[member], entries, shown, messages, reached)
             for c in range(components):
                 total[c] -= logs[start, c]
-                logs[start, c] = np.log(product[c])
+                logs[start, c] = max(np.log(product[c]), _FLOOR)
         sign = -1.0 if alone and not showing else 1.0
         for c in range(components):
             total[c] += sign * logs[start, c]

@@ -65,8 +65,8 @@ class Regression(Terms):
 
     `counts` and `ratios` are states by classes: the patients, and log P(state | class) / P(state)
     after smoothing. No smoothing crosses from one of a finding's `segments` to another, and
-    `freedom` is the part of its sampling variance that is left. `class_rows` counts rows, of which
-    `rows_per_patient` are worth one patient.
+    `retained_variance` is the part of its sampling variance that is left. `class_rows` counts rows,
+    of which `rows_per_patient` are worth one patient.
     """
 
     coefficients: Floats
@@ -74,14 +74,14 @@ class Regression(Terms):
     counts: Floats
     ratios: Floats
     segments: Indices
-    freedom: Floats
+    retained_variance: Floats
     class_rows: Floats
     rows_per_patient: float
 
     @property
     def weights(self) -> Floats:
         """Of each finding's log likelihood ratio."""
-        weights = np.full(len(self.freedom), self.coefficients[0])
+        weights = np.full(len(self.retained_variance), self.coefficients[0])
         weights[self.weighted] += self.coefficients[1 : 1 + len(self.weighted)]
         return weights
 

@@ -37,11 +37,13 @@ class StateIndex:
         self.columns = np.repeat(self._all, self.sizes)
         self.codes = np.arange(len(self.columns)) - self.first[self.columns]
         self._findings, self._points = np.zeros(len(findings), _FINDING), np.zeros(len(self))
+        self._ties = np.zeros(len(self))
         for column, (finding, first) in enumerate(zip(findings, self.first.tolist(), strict=True)):
             kind, points = _CATEGORY, tuple[float, ...]()
             if isinstance(finding, Measurement):
                 kind = _KNOTS if finding.knots else _BINS
                 points = finding.knots or finding.cuts or ()
+                self._ties[first : first + len(finding.ties)] = finding.ties
             self._findings[column] = kind, first, len(finding.states), len(points)
             self._points[first : first + len(points)] = points
         self.has_knots = bool((self._findings["kind"] == _KNOTS).any())
@@ -56,7 +58,7 @@ class StateIndex:
         highs = values if highs is None else np.ascontiguousarray(highs, np.float64)
         if values.shape[1:] != self.sizes.shape or highs.shape != values.shape:
             raise ValueError("The values must be those of these findings.")
-        return _spans(self._findings, self._points, shares, values, highs)
+        return _spans(self._findings, self._points, self._ties, shares, values, highs)
 
     def weights(self, spans: Floats) -> Floats:
         """One record's likelihood for each state, which is 1 where its finding is unknown."""
@@ -77,7 +79,12 @@ class StateIndex:
 
 @kernel
 def _spans(
-    findings: NDArray[np.void], points: Floats, shares: Floats, lows: Floats, highs: Floats
+    findings: NDArray[np.void],
+    points: Floats,
+    ties: Floats,
+    shares: Floats,
+    lows: Floats,
+    highs: Floats,
 ) -> Floats:
     spans = np.empty((len(lows), len(findings), 2))
     for row in range(len(lows)):
@@ -98,8 +105,8 @@ def _spans(
             else:
                 start = stop = 0.0
                 if bounded:
-                    start = min(_edge(points, first, count, low), count - 1)
-                    stop = max(_edge(points, first, count, np.nextafter(high, np.inf)), 1)
+                    start = min(_edge(points, ties, first, count, low), count - 1)
+                    stop = max(_edge(points, ties, first, count, np.nextafter(high, np.inf)), 1)
                 if stop - start < 1:  # a narrow bound counts as its middle
                     middle = low / 2 + high / 2 if bounded else low
                     start = _position(points, shares, first, count, middle)
@@ -139,13 +146,16 @@ def _position(points: Floats, shares: Floats, first: int, count: int, value: flo
 
 
 @inline
-def _edge(points: Floats, first: int, count: int, value: float) -> float:
-    """Where a value divides the axis: halfway through a knot's own state. The outer knots are the
-    ends of the scale, where patients may be heaped, so they stay whole."""
+def _edge(points: Floats, ties: Floats, first: int, count: int, value: float) -> float:
+    """Where the axis divides between the patients below a value and the rest.
+
+    Those who are tied at a knot fill the middle of its state. The outer knots stay whole.
+    """
     knot = _passed(points, first, count, np.nextafter(value, -np.inf)) - 1
     if knot < 0 or knot == count - 1:
         return knot + 1
-    low, high = max(knot + 0.5, 1), min(knot + 1.5, count - 1)
+    low = max(knot + 0.5 + ties[first + knot] / 2, 1)
+    high = min(knot + 1.5 - ties[first + knot + 1] / 2, count - 1)
     return low + (high - low) * _fraction(points, first + knot, value)
 
 

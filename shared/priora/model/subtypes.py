@@ -8,7 +8,7 @@ import numpy as np
 from priora.arrays import Floats, Indices
 from priora.engine.mixture import Mixture
 from priora.model.base import Model, Patient
-from priora.model.errors import Errors
+from priora.model.intervals import Intervals
 from priora.model.regression import Regression
 
 
@@ -51,11 +51,11 @@ class SubtypeModel(Model):
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
         served = self.at_prevalence(patient.posterior, prevalence)
-        return self._errors.interval(patient, served, certain_prior=prevalence is not None)
+        return self._intervals.of(patient, served, certain_prior=prevalence is not None)
 
     @cached_property
-    def _errors(self) -> Errors:
-        return Errors(self.regression, self.unexplained, self.states, self.likelihoods)
+    def _intervals(self) -> Intervals:
+        return Intervals(self.regression, self.unexplained, self.states, self.likelihoods)
 
     @cached_property
     def _mixture(self) -> Mixture:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from priora import Network
-from priora.engine.mixture import LEAST_ENTRY, MOST_ARCS, Mixture
+from priora.engine.mixture import MOST_ARCS, Mixture
 from tests.library.engine.brute_force import full_joint, summed_to
 
 
@@ -18,7 +18,7 @@ def random_forest(seed, findings=6, arcs=4, sharpness=1.0):
     }
 
     def table(states, *parents):
-        entries = np.maximum(rng.dirichlet([1 / sharpness] * states, parents), 2 * LEAST_ENTRY)
+        entries = np.maximum(rng.dirichlet([1 / sharpness] * states, parents), 1e-12)
         return entries / entries.sum(axis=-1, keepdims=True)
 
     states = {"class": shape[0], "subtype": shape[1]}

@@ -161,6 +161,20 @@ def test_an_update_equals_counting_the_old_rows_and_the_new(api, name):
     assert served == pytest.approx((both[both.diagnosis == "flu"].cough == "yes").mean())
 
 
+def test_an_update_refuses_patients_that_the_version_has_learned_from(api, name):
+    old, new = flu_cohort(), flu_cohort(seed=2)
+    api.train(old, model=name, **QUICK)
+
+    def update(ref, table):
+        return api.ended(api.post(f"/v1/models/{ref}/update", {"dataset": api.upload(table)}))
+
+    for table in old, pd.concat([new, old]), old[::3]:
+        assert "new rows alone" in update(name, table)["error"]
+    assert update(name, new)["version"] == 2
+    for table in old, new:
+        assert update(f"{name}@2", table)["state"] == "failed"
+
+
 def test_experts_alone_make_a_servable_model(api, name):
     study = {
         "model": name,

@@ -34,22 +34,24 @@ def calibrate(
     random = np.random.default_rng(seed)
     ranks = np.argsort(np.argsort(list(model.codebook.position)))
     trials, judged, by_power = [], 0, np.zeros(len(_POWERS))
-    for train, test in cohort.folds(_FOLDS, seed):
+    for train, test in cohort.by_patient.folds(_FOLDS, seed):
         inner, rows = refit(cohort.take(train)), random.permutation(test)[: 5 * _MOST_ROWS]
         values, labels = cohort.values[rows], np.tile(cohort.labels[rows], 2)
         shown = random.random(values.shape)[:, ranks] < random.random((len(rows), 1))
         values = np.vstack([values, np.where(shown, values, np.nan)])
         plain, prior = inner.probabilities(values), inner.base_rate
         ratios = plain / np.where(prior > 0, prior, 1)
-        by_power += [_fit(normalised(prior * ratios**power), labels).sum() for power in _POWERS]
-        trials.append((inner, values, labels, _fit(plain, labels)))
+        by_power += [
+            _log_likelihoods(normalised(prior * ratios**power), labels).sum() for power in _POWERS
+        ]
+        trials.append((inner, values, labels, _log_likelihoods(plain, labels)))
         if (judged := judged + len(rows)) >= _MOST_ROWS:
             break
     # The power was chosen for the likelihood ratios themselves. Tables can only come close to that.
     power = float(_POWERS[by_power.argmax()])
     gains = np.concatenate(
         [
-            (_fit(tempered(inner, power).probabilities(values), labels) - plain)
+            (_log_likelihoods(tempered(inner, power).probabilities(values), labels) - plain)
             .reshape(2, -1)
             .sum(0)
             for inner, values, labels, plain in trials
@@ -107,7 +109,7 @@ def _tempered_children(model: CountedModel, power: float) -> dict[str, Floats]:
     }
 
 
-def _fit(probabilities: Floats, labels: Indices) -> Floats:
+def _log_likelihoods(probabilities: Floats, labels: Indices) -> Floats:
     """Each row's log likelihood. An impossible row has the same under every power."""
     logs: Floats = np.log(np.fmax(probabilities[np.arange(len(labels)), labels], _FLOOR))
     return logs

@@ -103,7 +103,7 @@ def _methods(evidence: Evidence) -> str:
     method = {
         "external": "External validation of a stored version, with nothing refitted.",
         "update": (
-            "An update of an earlier version's tables with new rows; its bins and graph were kept. "
+            "An update of an earlier version's tables with new rows; its graph was kept. "
             f"It was validated on the new rows only, and has no baselines. {folds}"
         ),
         "cross_validation": (
@@ -112,6 +112,9 @@ def _methods(evidence: Evidence) -> str:
             "repeated inside each fold. The served model was then fitted on all rows."
         ),
     }[evidence.kind]
+    for direction, verb in (1, "rise"), (-1, "fall"):
+        if names := [f.name for f in evidence.model.codebook.findings if f.monotone == direction]:
+            method += f" The study lets risk only {verb} with {listed(names, 12)}."
     return f"{method} Intervals are 95% percentiles of a bootstrap of whole groups."
 
 

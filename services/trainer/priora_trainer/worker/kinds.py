@@ -20,6 +20,7 @@ from priora_trainer.evaluation import evaluate
 from priora_trainer.experiment import Experiment
 from priora_trainer.learning import expert_model
 from priora_trainer.updating import update
+from priora_trainer.worker.repeats import refuse_repeats
 
 Files = Mapping[str, bytes]
 
@@ -51,6 +52,7 @@ def work_of(registry: Registry, job: Job) -> Work:
     frame = registry.datasets.frame(job.request["dataset"])
     if job.kind == "update":
         provenance = _provenance(registry, "update", document, dataset) | {"base": version.number}
+        refuse_repeats(registry, version, frame, str(provenance["sha256"]))
         return Work(lambda _: update(model, frame, study), provenance)
     baselines = {name: Baseline.from_bytes(read(f"baselines/{name}")) for name in version.baselines}
     return Work(lambda _: evaluate(model, baselines, frame, study))

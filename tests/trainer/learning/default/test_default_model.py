@@ -198,3 +198,42 @@ def test_a_bound_above_a_heap_at_zero_leaves_the_heap_out():
     labels = random.random(4000) < expit(3 * (values[:, 0] > 0) - 2)
     [reply] = diagnose(fit(measured(values, labels)), [{"m0": ">0"}])
     assert reply["probabilities"]["B"] == pytest.approx(expit(1), abs=0.04)
+
+
+def test_a_strict_bound_leaves_out_the_patients_on_it_and_an_inclusive_one_does_not():
+    random = np.random.default_rng(0)
+    values = random.choice(5, (8000, 2), p=[0.1, 0.1, 0.6, 0.1, 0.1]).astype(float)
+    labels = random.random(8000) < expit(1.5 * values[:, 0] - 4)
+    model, own = fit(measured(values, labels)), values[:, 0]
+    for bound, within in (">2", own > 2), (">=2", own >= 2), ("<2", own < 2), ("<=2", own <= 2):
+        [reply] = diagnose(model, [{"m0": bound}])
+        assert reply["probabilities"]["B"] == pytest.approx(labels[within].mean(), abs=0.02)
+
+
+@pytest.mark.parametrize("sites", [4, 8])
+def test_a_finding_that_tells_the_sites_apart_does_no_harm(sites):
+    def draw(seed):
+        """Sites differ in their share of cases, in no order of their numbers."""
+        cohort = from_normals(2000, seed, findings=5)[0]
+        order = np.argsort(cohort.labels + np.random.default_rng(seed).normal(0, 1.5, 2000))
+        cohort.values[order, 0] = np.arange(2000) * sites // 2000 * 3 % sites
+        return cohort
+
+    cohort, new = draw(0), draw(1)
+    plain, grouped = (
+        log_loss(new.labels, fit(rows).probabilities(new.values))
+        for rows in (cohort, replace(cohort, groups=cohort.values[:, 0].astype(np.intp)))
+    )
+    assert grouped < plain + 0.01
+
+
+def test_one_patient_copied_a_hundred_times_counts_once():
+    cohort = from_normals(300, 0, share=0.3)[0]
+    odd = np.where(cohort.labels, cohort.values.sum(axis=1), np.inf).argmin()
+    copied = cohort.take(np.r_[np.arange(300), [odd] * 100])
+    once, often = (
+        diagnose(fit(rows), records_of(cohort), prevalence={"B": 0.3}) for rows in (cohort, copied)
+    )
+    risks = np.array([[reply["probabilities"]["B"] for reply in each] for each in (once, often)])
+    assert np.abs(risks[0] - risks[1]).mean() < 0.04
+    assert risks[1, odd] < risks[0, odd] + 0.1

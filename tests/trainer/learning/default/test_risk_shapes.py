@@ -8,8 +8,9 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from benchmarks.cohorts import real_cohorts
-from benchmarks.truths import SMOOTH, from_causes, measured
+from benchmarks.truths import SMOOTH, from_causes, from_normals, measured
 from priora.codebook import BLANK
+from priora.scores import log_loss
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model, update_model
 from tests.trainer.learning.default.fitting import fit
@@ -30,7 +31,7 @@ def declared(cohort, column=0, **keys):
 @pytest.mark.parametrize("name", SMOOTH)
 def test_a_smooth_truth_is_followed_into_its_tails_without_steps(name):
     sweep, truth = np.linspace(*norm.ppf([0.005, 0.995]), 1000), SMOOTH[name]
-    cohorts = (from_causes(lambda x: truth(x[0]) + x[1], 3000, s, findings=4)[0] for s in range(3))
+    cohorts = (from_causes(lambda x: truth(x[0]) + x[1], 3000, s, findings=4)[0] for s in range(7))
     risks = np.array([along(fit(cohort), sweep, others=0.0) for cohort in cohorts])
     assert np.abs(np.diff(risks)).max() < 0.01
     assert np.median(np.abs(risks - expit(truth(sweep))).max(axis=1)) < 0.1
@@ -117,3 +118,31 @@ def test_a_blank_has_its_own_risk_apart_from_the_scale():
     model = fit(declared(cohort, blank="not measured").narrowed(["m0", "m2"]))
     expected = [*expit([-3, -1.5, 1.5]), cohort.labels.mean()]
     assert along(model, [BLANK, -1, 1, np.nan]) == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("columns", [[0], range(6)])
+def test_a_monotone_finding_that_others_repeat_still_counts_in_full_alone(columns):
+    cohort = from_normals(3000, 0, correlation=0.7, shifts=[1.5] * 6)[0]
+    for column in columns:
+        cohort = declared(cohort, column, monotone=1)
+    values = np.array([-1.5, -0.5, 0.5, 1.5])
+    assert along(fit(cohort), values) == pytest.approx(expit(1.5 * values), abs=0.06)
+
+
+def test_a_partner_does_not_keep_a_slope_that_made_up_for_a_forbidden_one():
+    cohort, new = (from_normals(3000, s, correlation=0.9, shifts=[0.3, 1.0])[0] for s in (0, 1))
+    loss = log_loss(new.labels, fit(declared(cohort, monotone=1)).probabilities(new.values))
+    partner_alone = expit(new.values[:, 1])
+    assert loss < log_loss(new.labels, np.column_stack([1 - partner_alone, partner_alone])) + 0.015
+
+
+def test_tests_that_are_left_out_together_count_once_and_each_alone_in_full():
+    cohort = from_normals(3000, 0, shifts=[0.1] * 12)[0]
+    skipped = np.random.default_rng(1).random(3000) < np.where(cohort.labels, 0.3, 0.7)
+    cohort.values[skipped] = BLANK
+    for column in range(12):
+        cohort = declared(cohort, column, blank="not measured")
+    model = fit(cohort)
+    risks = [along(model, [BLANK], others)[0] for others in (np.nan, BLANK)]
+    assert risks == pytest.approx([0.3, 0.3], abs=0.04)
+    assert model.network.posterior("m1", {"m0": "not measured"})["not measured"] > 0.9

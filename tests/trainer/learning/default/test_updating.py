@@ -2,8 +2,9 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from benchmarks.truths import from_causes, from_normals, records_of
+from benchmarks.truths import from_causes, from_normals, measured, records_of
 from priora.diagnosis import diagnose
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model, update_model
@@ -54,3 +55,16 @@ def test_an_idle_finding_stays_idle():
     cohort = from_normals(400, 0)[0]
     model = update_model(learn_model(cohort, NetworkPlan(), 0, ["m7"]), cohort, NetworkPlan())
     assert not [arc for arc in model.network.arcs if "m7" in arc]
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_new_rows_beyond_the_knots_get_knots_of_their_own(side):
+    def cohort(seed, highest):
+        random = np.random.default_rng(seed)
+        values = random.uniform(0, [highest, 1], (3000, 2))
+        return measured(side * values, random.random(3000) < expit(values[:, 0] - 3))
+
+    updated = update_model(fit(cohort(0, 2)), cohort(1, 8), NetworkPlan())
+    sweep = np.array([0.5, 1.9, 2.1, 3, 5, 7])
+    risks = updated.probabilities(np.column_stack([side * sweep, np.full(6, np.nan)]))[:, 1]
+    assert risks == pytest.approx(expit(sweep - 3), abs=0.1)

@@ -10,8 +10,9 @@ from priora.model.regression import Regression
 from priora.model.states import StateIndex
 from priora.network import Network
 from priora_trainer.learning.default.dependence import excess_correlations
+from priora_trainer.learning.default.monotone import monotone_scales
 from priora_trainer.learning.default.potentials import Risk
-from priora_trainer.learning.default.sample import Sample
+from priora_trainer.learning.default.sample import TrainingSet
 from priora_trainer.learning.default.subtypes import Patients, Targets, fit_subtypes
 
 _ALWAYS_TRIED = 64
@@ -20,7 +21,7 @@ _ALWAYS_TRIED = 64
 _SURE = 1.5
 """The standard errors by which a finding's correlations must exceed chance."""
 
-_BORROWED = 100.0
+_SMOOTHED_PATIENTS = 100.0
 """The network is held to each class's own counts, plus this many patients from the smoothed table.
 The smoothed table alone would flatten the tails."""
 
@@ -28,10 +29,10 @@ _MATCHING_ROUNDS = 20
 
 
 def build_model(
-    sample: Sample, regression: Regression, positive: int | None, patients: Patients, seed: int
+    sample: TrainingSet, regression: Regression, patients: Patients, seed: int
 ) -> SubtypeModel:
     codebook, target, index = sample.codebook, sample.codebook.target, sample.states
-    names, risk = list(codebook.position), Risk.of(regression, sample, positive)
+    names, risk = list(codebook.position), Risk.of(regression, sample)
     states = {variable.name: variable.states for variable in (target, *codebook.findings)}
     parents = {name: [target.name] * int(sample.active[at]) for at, name in enumerate(names)}
 
@@ -43,16 +44,23 @@ def build_model(
     for at, name in enumerate(names):
         table = marginals[index.of(at), :, 0].T
         tables[name] = table if parents[name] else table[0]
-    joint, means = sample.base_rate[:, None], _mean_scores(index, sample.scores, marginals)
+    joint, means = sample.base_rate[:, None], _mean_scores(index, sample.axes, marginals)
 
     if linked := _linked(sample, risk, patients, means, joint):
         own, places = _part(sample, linked)
         intercepts = risk.intercepts + np.log(np.delete(totals, linked, axis=0)).sum(axis=0)
         pairs = {(linked.index(a), linked.index(b)): term for (a, b), term in risk.pairs.items()}
-        counts = sample.counts[places] + _BORROWED * sample.tables.likelihoods[0, places]
+        counts = sample.counts[places] + _SMOOTHED_PATIENTS * sample.tables.likelihoods[0, places]
         margins = counts / own.by_finding(counts)[own.columns] * sample.base_rate
         fitted, joint = fit_subtypes(
-            Targets(own, sample.segments[places], sample.scores[places], margins),
+            Targets(
+                own,
+                sample.segments[places],
+                sample.unordered[linked],
+                sample.axes[places],
+                margins,
+                monotone_scales(sample, own, linked),
+            ),
             patients._replace(codes=patients.codes.take(linked, axis=1)),
             Risk(intercepts, risk.main[places], pairs),
             seed,
@@ -68,21 +76,20 @@ def build_model(
         for (parent, child), table in fitted.arcs.items():
             parents[names[linked[child]]].insert(0, names[linked[parent]])
             tables[names[linked[child]]] = np.moveaxis(table, 1, -1)
-        means = means.repeat(joint.shape[1], axis=2)
-        means[linked] = _mean_scores(own, sample.scores[places], fitted.marginals)
+        means = means.repeat(joint.shape[1], axis=3)
+        means[linked] = _mean_scores(own, sample.axes[places], fitted.marginals)
 
-    unexplained = _unexplained(sample, patients, risk, means, joint)
+    strongest, unexplained = sample.strongest[:_ALWAYS_TRIED], np.zeros(len(names))
+    excess, _ = excess_correlations(sample, patients, strongest, means, joint, risk.pairs)
+    unexplained[strongest] = excess.clip(0, 1)
     return SubtypeModel(codebook, Network(states, parents, tables), regression, unexplained)
 
 
 def _linked(
-    sample: Sample, risk: Risk, patients: Patients, means: Floats, joint: Floats
+    sample: TrainingSet, risk: Risk, patients: Patients, means: Floats, joint: Floats
 ) -> list[int]:
     """The findings that are to depend on the subtype, the strongest first: those that go with
-    others within the classes. For the rest, subtypes could only learn noise.
-
-    A monotone one never does: it would tell of unknown findings, which could turn its own effect.
-    """
+    others within the classes. For the rest, subtypes could only learn noise."""
     findings, relevance = sample.codebook.findings, sample.tables.relevance
     paired = [column for arc in risk.pairs for column in arc]
     tried = np.array(
@@ -90,17 +97,16 @@ def _linked(
             column
             for rank, column in enumerate(sample.strongest.tolist())
             if rank < _ALWAYS_TRIED or relevance[column] > 0.5 or column in paired
-            if len(findings[column].states) > 1 and not findings[column].monotone
+            if len(findings[column].states) > 1
         ],
         np.intp,
     )
-    excess, chance = excess_correlations(sample, patients, tried, means, joint)
-    clear = excess.sum(axis=1) > _SURE * np.sqrt(2 * (chance**2).sum(axis=1))
-    linked: list[int] = tried[clear | np.isin(tried, paired)].tolist()
+    excess, error = excess_correlations(sample, patients, tried, means, joint)
+    linked: list[int] = tried[(excess > _SURE * error) | np.isin(tried, paired)].tolist()
     return linked if len(linked) > 1 else []
 
 
-def _part(sample: Sample, columns: Sequence[int]) -> tuple[StateIndex, Indices]:
+def _part(sample: TrainingSet, columns: Sequence[int]) -> tuple[StateIndex, Indices]:
     """An index of some findings, and where their states are among all."""
     index = StateIndex([sample.codebook.findings[column] for column in columns])
     return index, sample.states.first[columns][index.columns] + index.codes
@@ -115,21 +121,6 @@ def _matched(index: StateIndex, scores: Floats, shares: Floats, base_rate: Float
     return weights
 
 
-def _mean_scores(index: StateIndex, scores: Floats, marginals: Floats) -> Floats:
-    """Findings by classes by subtypes."""
-    return index.by_finding(scores[:, None, None] * marginals)
-
-
-def _unexplained(
-    sample: Sample, patients: Patients, risk: Risk, means: Floats, joint: Floats
-) -> Floats:
-    """For each strong finding, the sum of the squares of its correlations with the others that the
-    cohort has and the network lacks, less what chance would give."""
-    columns = sample.strongest[:_ALWAYS_TRIED]
-    excess, _ = excess_correlations(sample, patients, columns, means, joint)
-    for arc in risk.pairs:  # a pair's own table holds its dependence
-        inside = np.isin(columns, arc)
-        excess[np.ix_(inside, inside)] = 0
-    unexplained = np.zeros(len(means))
-    unexplained[columns] = excess.sum(axis=1).clip(0, 1)
-    return unexplained
+def _mean_scores(index: StateIndex, axes: Floats, marginals: Floats) -> Floats:
+    """Findings by axes by classes by subtypes."""
+    return index.by_finding(axes[:, :, None, None] * marginals[:, None])

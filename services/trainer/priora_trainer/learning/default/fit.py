@@ -1,4 +1,4 @@
-"""Fits the default model, and refines it with new rows."""
+"""Fits the default model: the risk score, and then the network around it."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -15,17 +15,17 @@ from priora_trainer.learning.cuts import BINS, fit_cuts, with_ranges
 from priora_trainer.learning.default.assembly import build_model
 from priora_trainer.learning.default.interactions import find_interactions, responses, support
 from priora_trainer.learning.default.knots import fit_knots
-from priora_trainer.learning.default.regression import Problem, Solution, inverse
-from priora_trainer.learning.default.sample import Sample, class_shares, kept_rows
+from priora_trainer.learning.default.monotone import refitted
+from priora_trainer.learning.default.regression import Problem, Solution
+from priora_trainer.learning.default.sample import TrainingSet, class_shares, kept_rows
 from priora_trainer.learning.default.subtypes import Patients
 from priora_trainer.learning.default.terms import Pair, risk_terms
 
-_REPLAYED = 10_000
-
 
 class _RiskFit(NamedTuple):
-    sample: Sample
+    sample: TrainingSet
     terms: Terms
+    problem: Problem
     solution: Solution
     pairs: dict[Pair, float]
 
@@ -34,51 +34,24 @@ def fit_default_model(
     cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str] = ()
 ) -> SubtypeModel:
     """Findings that are `idle` get no arcs."""
-    sample, terms, solution, _ = _fit_risk(cohort, plan, seed, idle)
-    regression = _regression(sample, terms, solution, cohort.rows_per_patient)
-    return build_model(sample, regression, cohort.positive, _patients(sample, cohort), seed)
+    sample, terms, problem, solution, _ = _fit_risk(cohort, plan, seed, idle)
+    patients = Patients.of(sample)
+    regression = fitted_regression(sample, terms, problem, solution, patients.size)
+    return build_model(sample, regression, patients, seed)
 
 
 def default_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc, float]:
     """The `support` of each interaction, in both directions, and of each finding known alone or
     with its partner."""
-    sample, _, _, pairs = _fit_risk(cohort, plan, seed, ())
+    sample, *_, pairs = _fit_risk(cohort, plan, seed, ())
     names, target = list(sample.codebook.position), sample.codebook.target.name
     gains = sample.held_out_ratios[np.arange(len(sample)), :, sample.labels]
-    weights = _patients(sample, cohort).weights
-    alone = support(gains * (weights / weights.mean())[:, None], sample.rows_per_patient)
+    alone = support(gains, sample.weights)
     strengths = {}
     for (one, other), strength in pairs.items():
         alone[[one, other]] = np.maximum(alone[[one, other]], strength)
         strengths[names[one], names[other]] = strengths[names[other], names[one]] = strength
     return strengths | {(target, n): s for n, s in zip(names, alone.tolist(), strict=True)}
-
-
-def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
-    """The model with these rows added. Its knots and its terms stay.
-
-    The earlier coefficients are the prior for the new rows. The subtypes are learned again, with
-    patients drawn from the earlier network in place of the earlier rows.
-    """
-    earlier, codebook = model.regression, model.codebook
-    idle = [name for name in codebook.position if not model.network.parents[name]]
-    sample = Sample.of(cohort, kept_rows(cohort, 0), codebook, earlier.segments, idle, 0, earlier)
-    problem = _problem(sample, earlier)
-    solution = problem.newton(
-        earlier.coefficients, inverse(earlier.covariance), earlier.coefficients
-    )
-    before, added = _replayed(model), _patients(sample, cohort)
-    patients = Patients(
-        np.concatenate([before.codes, added.codes]),
-        np.concatenate([before.labels, added.labels]),
-        np.concatenate([before.weights, added.weights]),
-        before.size + added.size,
-    )
-    regression = _regression(sample, earlier, solution, sample.class_rows.sum() / patients.size)
-    named = model.decision.positive
-    positive = cohort.positive if named is None else codebook.target.states.index(named)
-    updated = build_model(sample, regression, positive, patients, 0)
-    return replace(updated, decision=model.decision, conflict_limit=model.conflict_limit)
 
 
 def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str]) -> _RiskFit:
@@ -88,13 +61,17 @@ def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str
     else:
         codebook = with_ranges(cohort.codebook, cohort.values)
     kept = kept_rows(cohort, seed)
-    rows = replace(cohort.take(kept), codebook=codebook)
+    # Knots are placed on about one row for each patient, so that copies make no threshold.
+    weights = cohort.weights[kept]
+    apart = np.flatnonzero(np.diff(np.ceil(weights.cumsum().round(6)), prepend=0))
+    rows = replace(cohort.take(kept[apart]), codebook=codebook)
 
     def fit(pairs: dict[Pair, float], switched: dict[int, Floats]) -> _RiskFit:
-        knotted, segments = fit_knots(rows, cohort.rows_per_patient, switched)
-        sample = Sample.of(cohort, kept, knotted, segments, idle, seed)
+        knotted, segments = fit_knots(rows, {c: own[apart] for c, own in switched.items()})
+        sample = TrainingSet.of(cohort, kept, knotted, segments, idle, seed)
         terms, prior = risk_terms(sample, pairs)
-        return _RiskFit(sample, terms, _problem(sample, terms).solve(prior), pairs)
+        problem = problem_of(sample, terms)
+        return _RiskFit(sample, terms, problem, problem.solve(prior), pairs)
 
     additive = fit({}, {})
     pairs = find_interactions(additive.sample, additive.solution.logs)
@@ -103,35 +80,17 @@ def _fit_risk(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str
     return fit(pairs, responses(additive.sample, additive.solution.logs, list(pairs)))
 
 
-def _problem(sample: Sample, terms: Terms) -> Problem:
-    """The offsets are the kept rows' class mix, so the intercepts do not depend on it."""
-    shares = class_shares(np.bincount(sample.labels, minlength=len(sample.base_rate)))
-    offsets = np.log(shares)[:, None]
-    return Problem(sample.design(terms), offsets, sample.labels, sample.rows_per_patient)
+def problem_of(sample: TrainingSet, terms: Terms) -> Problem:
+    """The offsets are the base rate, moved as far as the kept rows' class mix is from all rows'."""
+    kept = class_shares(np.bincount(sample.labels, sample.weights, len(sample.base_rate)))
+    offsets = np.log(sample.base_rate * kept / class_shares(sample.new_rows))
+    return Problem(sample.design(terms), offsets[:, None], sample.labels, sample.weights)
 
 
-def _patients(sample: Sample, cohort: Cohort) -> Patients:
-    """The kept rows, weighted to restore the cohort's size and class mix."""
-    weights = np.bincount(cohort.labels)[sample.labels] / np.bincount(sample.labels)[sample.labels]
-    return Patients(sample.codes, sample.labels, weights, len(cohort) / cohort.rows_per_patient)
-
-
-def _replayed(model: SubtypeModel) -> Patients:
-    """Rows drawn from a model's network, which stand for those that it was learned from."""
-    order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
-    rows = model.regression.class_rows.sum()
-    return Patients(
-        drawn[:, [order.index(name) for name in model.codebook.position]],
-        drawn[:, order.index(model.codebook.target.name)].astype(np.intp),
-        np.full(_REPLAYED, rows / _REPLAYED),
-        rows / model.regression.rows_per_patient,
-    )
-
-
-def _regression(
-    sample: Sample, terms: Terms, solution: Solution, rows_per_patient: float
+def fitted_regression(
+    sample: TrainingSet, terms: Terms, problem: Problem, solution: Solution, patients: float
 ) -> Regression:
-    return Regression(
+    fit = Regression(
         terms.weighted,
         terms.basis,
         terms.owners,
@@ -141,7 +100,8 @@ def _regression(
         sample.counts,
         sample.ratios[0],
         sample.segments,
-        sample.tables.freedom,
+        sample.tables.retained_variance,
         sample.class_rows,
-        rows_per_patient,
+        sample.class_rows.sum() / patients,
     )
+    return refitted(sample, problem, fit, solution)

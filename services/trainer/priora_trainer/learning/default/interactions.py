@@ -8,7 +8,7 @@ from scipy.special import chdtri, ndtr
 from priora.arrays import Floats, Indices
 from priora.engine.mixture import MOST_ARCS
 from priora_trainer.learning.default.regression import Problem
-from priora_trainer.learning.default.sample import Sample, padded
+from priora_trainer.learning.default.sample import TrainingSet, padded
 from priora_trainer.learning.default.terms import Family, Function, Pair, functions_of, pair_terms
 
 _FALSE_ALARM = 0.02
@@ -27,7 +27,7 @@ _MOST_ENTRIES = 1 << 13
 """Of a pair's table, for each subtype."""
 
 
-def find_interactions(sample: Sample, logs: Floats) -> dict[Pair, float]:
+def find_interactions(sample: TrainingSet, logs: Floats) -> dict[Pair, float]:
     """Pairs that form a forest, each with its `support`. `logs` are those of the additive fit.
 
     A score test proposes pairs. Each is kept if it predicts held-out rows better, beside those
@@ -45,16 +45,14 @@ def find_interactions(sample: Sample, logs: Floats) -> dict[Pair, float]:
         terms, prior = pair_terms(sample, pair)
         functions = sample.values_of(terms.basis, terms.owners)[rows]
         design = terms.design(np.zeros((len(rows), 1, len(logs))), functions)
-        problem = Problem(design, logs, labels, sample.rows_per_patient)
+        problem = Problem(design, logs, labels, sample.weights[rows])
         fit, held_out = problem.solve(prior), np.empty_like(logs)
         for fold in np.unique(folds).tolist():
             inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            refit = problem.take(inside).newton(
-                0 * fit.coefficients, fit.precision, fit.coefficients
-            )
+            refit = problem.take(inside).newton(fit.mean, fit.precision, fit.coefficients)
             held_out[:, outside] = problem.take(outside).logs(refit.coefficients)
         gains = (held_out - logs)[labels, np.arange(len(rows))]
-        [strength] = support(gains[:, None], sample.rows_per_patient).tolist()
+        [strength] = support(gains[:, None], problem.weights).tolist()
         if strength < ndtr(1):
             refused += 1
             continue
@@ -63,15 +61,16 @@ def find_interactions(sample: Sample, logs: Floats) -> dict[Pair, float]:
     return found
 
 
-def support(gains: Floats, rows_per_patient: float) -> Floats:
+def support(gains: Floats, weights: Floats) -> Floats:
     """The share of resampled cohorts in which each column of held-out gains, by row, would add up
     to more than an arc's price. The sum over a resample is taken to be normal."""
-    error = gains.std(axis=0) * np.sqrt(len(gains) / rows_per_patient)
-    shares: Floats = ndtr((gains.sum(axis=0) / rows_per_patient - _PRICE) / (error + 1e-12))
+    total = weights @ gains
+    error = np.sqrt(weights @ (gains - total / weights.sum()) ** 2)
+    shares: Floats = ndtr((total - _PRICE) / (error + 1e-12))
     return shares
 
 
-def responses(sample: Sample, logs: Floats, pairs: list[Pair]) -> dict[int, Floats]:
+def responses(sample: TrainingSet, logs: Floats, pairs: list[Pair]) -> dict[int, Floats]:
     """For each finding in a pair, the residuals times its partner's score.
 
     Their mean along the finding is the partner's slope there, which jumps at a threshold that only
@@ -92,9 +91,9 @@ def _residuals(labels: Indices, logs: Floats) -> tuple[Floats, Floats]:
     return (labels == classes[:, None]) - chances, chances * (1 - chances)
 
 
-def _proposals(sample: Sample, rows: Indices, logs: Floats) -> Iterator[Pair]:
+def _proposals(sample: TrainingSet, rows: Indices, logs: Floats) -> Iterator[Pair]:
     """Pairs with a product that passes a Bonferroni-corrected score test, the best first."""
-    residuals, variances = _residuals(sample.labels[rows], logs)
+    (residuals, variances), weights = _residuals(sample.labels[rows], logs), sample.weights[rows]
     room = min(int(np.sqrt(_MOST_PRODUCTS / residuals.size)), len(rows))
     findings, sizes = sample.codebook.findings, sample.states.sizes
     free = [c for c in sample.strongest.tolist() if sizes[c] > 1 and not findings[c].monotone][
@@ -118,13 +117,13 @@ def _proposals(sample: Sample, rows: Indices, logs: Floats) -> Iterator[Pair]:
     owners, squares = np.concatenate([free, owners]), values**2
 
     statistics = np.zeros((len(owners), len(owners)), np.float32)
-    for residual, variance in zip(residuals.astype(np.float32), variances, strict=True):
+    for residual, variance in zip(residuals, variances, strict=True):
         # Either variance alone is far too small somewhere: where cases are absent, or unexpected.
-        roots = squares * np.sqrt((residual**2 + variance) / 2, dtype=np.float32)[:, None]
-        scores = values.T @ (values * residual[:, None])
+        roots = squares * np.sqrt(weights * (residual**2 + variance) / 2, dtype=np.float32)[:, None]
+        scores = values.T @ (values * (weights * residual).astype(np.float32)[:, None])
         np.maximum(statistics, scores**2 / (roots.T @ roots + 1e-9), out=statistics)
     tests = len(residuals) * len(owners) * (len(owners) - 1) / 2
-    passed = np.argwhere(statistics > chdtri(1, _FALSE_ALARM / tests) * sample.rows_per_patient)
+    passed = np.argwhere(statistics > chdtri(1, _FALSE_ALARM / tests))
     ranked = owners[passed[np.argsort(-statistics[*passed.T], kind="stable")]].tolist()
     for one, other in dict.fromkeys(tuple(sorted(pair, key=free.index)) for pair in ranked):
         if one != other and sizes[one] * sizes[other] * len(logs) <= _MOST_ENTRIES:

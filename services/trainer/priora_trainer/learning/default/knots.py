@@ -17,13 +17,14 @@ _QUANTILES = np.concatenate([_TAIL, [0.5], 1 - _TAIL[::-1]])
 _FEWEST_BEYOND = 2.5
 """Rows beyond a quantile, for it to get a knot. The least and greatest values always do."""
 
+_FEWEST_OUTSIDE = 5
 _MOST_THRESHOLDS = 3
 _WINDOWS = (6, 12, 24, 48)
 """A step is judged on one in this many rows on either side of it, and on at least ten."""
 
 _SHARPNESS = 17.0
 """Twice the log likelihood by which a step must beat a straight line. By simulation, smooth risk
-and noise pass it in under one cohort in a hundred."""
+and noise pass it in about one cohort in a hundred."""
 
 _LEAST_GAIN = 0.01
 """The same for each row of the window, which a jump from 20% to 40% just reaches."""
@@ -32,9 +33,7 @@ _LEAST_VARIATION = 3.0
 """The sum of squares that a window needs: about that of four cases."""
 
 
-def fit_knots(
-    cohort: Cohort, rows_per_patient: float, responses: Mapping[int, Floats]
-) -> tuple[Codebook, Indices]:
+def fit_knots(cohort: Cohort, responses: Mapping[int, Floats]) -> tuple[Codebook, Indices]:
     """The codebook with knots for each measurement that has no cuts, and each state's segment.
 
     States are in one segment if risk runs smoothly between them. A threshold is sought in the
@@ -47,15 +46,35 @@ def fit_knots(
         thresholds: list[float] = []
         if isinstance(finding, Measurement) and finding.cuts is None:
             own = np.hstack([indicators, responses[column]]) if column in responses else indicators
-            finding, thresholds = _knotted(finding, cohort.values[:, column], own, rows_per_patient)
+            finding, thresholds = _knotted(finding, cohort.values[:, column], own)
         findings.append(finding)
         segments.append(_segments(finding, thresholds))
     return replace(cohort.codebook, findings=tuple(findings)), np.concatenate(segments)
 
 
+def is_unordered(finding: Variable) -> bool:
+    return not isinstance(finding, Measurement) and not finding.ordered and len(finding.states) > 2
+
+
+def with_outer_knots(finding: Measurement, values: Floats) -> Measurement:
+    """The measurement with more knots on either side where enough new values lie beyond its own."""
+    if not finding.knots:
+        return finding
+    values, ties = (
+        np.sort(values[np.isfinite(values)]),
+        dict(zip(finding.knots, finding.ties, strict=True)),
+    )
+    for side, end in (-1, finding.knots[0]), (1, finding.knots[-1]):
+        if np.count_nonzero(side * values > side * end) >= _FEWEST_OUTSIDE:
+            knots = _short_quantiles(finding, values)
+            found = zip(knots, _ties(values, np.array(knots)).tolist(), strict=True)
+            ties |= {knot: tied for knot, tied in found if side * knot > side * end}
+    return finding.with_knots(sorted(ties), [ties[knot] for knot in sorted(ties)])
+
+
 def _segments(finding: Variable, thresholds: list[float]) -> Indices:
     count = len(finding.states)
-    if not isinstance(finding, Measurement) and not finding.ordered and count > 2:
+    if is_unordered(finding):
         return np.arange(count)
     segments = np.zeros(count, np.intp)
     if isinstance(finding, Measurement):
@@ -67,7 +86,7 @@ def _segments(finding: Variable, thresholds: list[float]) -> Indices:
 
 
 def _knotted(
-    finding: Measurement, values: Floats, responses: Floats, rows_per_patient: float
+    finding: Measurement, values: Floats, responses: Floats
 ) -> tuple[Measurement, list[float]]:
     known = np.flatnonzero(np.isfinite(values))
     if not len(known):
@@ -79,16 +98,32 @@ def _knotted(
     while pending and len(gaps) < _MOST_THRESHOLDS:
         start, stop = pending.pop()
         gain, at = _sharpest_step(values[start:stop], responses[start:stop])
-        if gain > _SHARPNESS * rows_per_patient:
+        if gain > _SHARPNESS:
             gaps.append(_sides(*values[start + at - 1 : start + at + 1].tolist()))
             pending += [(start, start + at), (start + at, stop)]
-    quantiles, short = _quantiles(values).tolist()
+    kept = {k for k in _short_quantiles(finding, values) if not any(a < k < b for a, b in gaps)}
+    knots = sorted(kept.union(*gaps))
+    ties = _ties(values, np.array(knots)).tolist()
+    return finding.with_knots(knots, ties), [high for _, high in gaps]
+
+
+def _short_quantiles(finding: Measurement, values: Floats) -> list[float]:
+    """None is rounded to a code that means unknown."""
+    exact, short = _quantiles(values).tolist()
     unknown = finding.missing_numbers if finding.missing else ()
-    knots = (
-        exact if knot in unknown else knot for exact, knot in zip(quantiles, short, strict=True)
-    )
-    kept = {knot for knot in knots if not any(low < knot < high for low, high in gaps)}
-    return finding.with_knots(sorted(kept.union(*gaps))), [high for _, high in gaps]
+    return [exact[at] if knot in unknown else knot for at, knot in enumerate(short)]
+
+
+@kernel
+def _ties(values: Floats, knots: Floats) -> Floats:
+    """Of the sorted values that are nearest to each knot, the part that equals it."""
+    ties, start = np.zeros(len(knots)), 0
+    for at, knot in enumerate(knots):
+        last = at == len(knots) - 1
+        stop = len(values) if last else np.searchsorted(values, knot / 2 + knots[at + 1] / 2)
+        equal = np.searchsorted(values, knot, "right") - np.searchsorted(values, knot)
+        ties[at], start = round(100 * min(equal / max(stop - start, 1), 1)) / 100, stop
+    return ties
 
 
 def _sides(below: float, above: float) -> tuple[float, float]:

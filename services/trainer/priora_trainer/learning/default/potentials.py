@@ -6,15 +6,14 @@ from typing import NamedTuple, Self
 
 import networkx as nx
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import log_softmax
 
 from priora.arrays import Floats
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
-from priora_trainer.learning.default.sample import Sample
-
-Arc = tuple[int, int]
+from priora_trainer.learning.default.monotone import projected
+from priora_trainer.learning.default.sample import TrainingSet
+from priora_trainer.learning.default.terms import Pair
 
 _MOST_BEHIND = 24.0
 """The most that one state can set a class's log score behind another's."""
@@ -30,32 +29,18 @@ class Risk:
 
     intercepts: Floats
     main: Floats
-    pairs: Mapping[Arc, Floats]
+    pairs: Mapping[Pair, Floats]
 
     @classmethod
-    def of(cls, fit: Regression, sample: Sample, positive: int | None) -> Self:
-        states = sample.states
-        intercepts, main, pairs = fit.by_state(states)
-        for column, finding in enumerate(sample.codebook.findings):
-            if finding.monotone and positive is not None:
-                scale = np.arange(len(states))[states.of(column)]
-                scale = scale[sample.segments[scale] >= 0]
-                main[scale] = _monotone(
-                    main[scale], sample.shares[scale], positive, finding.monotone
-                )
+    def of(cls, fit: Regression, sample: TrainingSet) -> Self:
+        intercepts, main, pairs = fit.by_state(sample.states)
         arcs = {
             arc: pairs[arc] if arc in pairs else pairs[arc[::-1]].swapaxes(0, 1)
             for arc in _children_first(list(pairs))
         }
         intercepts += np.log(sample.base_rate)
-        return cls(intercepts, _bounded(main), {arc: _bounded(term) for arc, term in arcs.items()})
-
-
-def _monotone(scores: Floats, shares: Floats, positive: int, direction: int) -> Floats:
-    """The nearest scores by which the positive class never loses, or never gains, on any other."""
-    leads = (scores[:, [positive]] - scores).T
-    fits = [isotonic_regression(lead, weights=shares, increasing=direction > 0).x for lead in leads]
-    return -np.transpose(fits)
+        main = projected(sample, _bounded(main))
+        return cls(intercepts, main, {arc: _bounded(term) for arc, term in arcs.items()})
 
 
 def _bounded(scores: Floats) -> Floats:
@@ -63,7 +48,7 @@ def _bounded(scores: Floats) -> Floats:
     return behind.clip(min=-_MOST_BEHIND)
 
 
-def _children_first(pairs: list[Arc]) -> list[Arc]:
+def _children_first(pairs: list[Pair]) -> list[Pair]:
     """The forest's arcs, directed away from the finding of each tree that has the most partners."""
     forest = nx.Graph(pairs)
     trees = ([node for node in forest if node in tree] for tree in nx.connected_components(forest))
@@ -79,7 +64,7 @@ class Conditionals(NamedTuple):
     """
 
     marginals: Floats
-    arcs: dict[Arc, Floats]
+    arcs: dict[Pair, Floats]
     classes: Floats
 
 

@@ -10,7 +10,7 @@ from priora.arrays import Floats, Indices
 from priora.model.regression import Design
 
 _ROUNDS = 6
-_OWN_FAITH, _FAMILY_FAITH = 2.0, 8.0
+_OWN_DEGREES, _FAMILY_DEGREES = 2.0, 8.0
 """The degrees of freedom of the priors on a feature's variance, and on a family's."""
 
 _MOST_LOOSENING = 30.0
@@ -22,7 +22,7 @@ _SETTLED = 0.02
 _CHUNK = 1 << 18
 
 
-class Prior(NamedTuple):
+class NormalPrior(NamedTuple):
     """For each feature, shared and then own: its coefficient's mean and standard deviation.
 
     Each variance is rescaled by empirical Bayes (automatic relevance determination), around a scale
@@ -35,27 +35,28 @@ class Prior(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """The most probable `coefficients`, their `covariance` by Laplace's approximation, the prior
-    `precision` that was arrived at, and the log probabilities, classes by rows."""
+    """The most probable `coefficients`, their `covariance` by Laplace's approximation, the prior's
+    `mean` and `precision`, and the log probabilities, classes by rows."""
 
     coefficients: Floats
     covariance: Floats
+    mean: Floats
     precision: Floats
     logs: Floats
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`offsets` are added to the scores, as classes by rows or by 1."""
+    """`offsets` are added to the scores, as classes by rows or by 1. `weights` are in patients."""
 
     design: Design
     offsets: Floats
     labels: Indices
-    rows_per_patient: float
+    weights: Floats
 
     def take(self, rows: Indices) -> "Problem":
         offsets = self.offsets[:, rows] if self.offsets.shape[1] > 1 else self.offsets
-        return Problem(self.design.take(rows), offsets, self.labels[rows], self.rows_per_patient)
+        return Problem(self.design.take(rows), offsets, self.labels[rows], self.weights[rows])
 
     def logs(self, coefficients: Floats) -> Floats:
         scores = self.offsets + np.vstack(
@@ -65,7 +66,7 @@ class Problem:
         logs: Floats = scores - np.log(np.exp(scores).sum(axis=0))
         return logs
 
-    def solve(self, prior: Prior) -> Solution:
+    def solve(self, prior: NormalPrior) -> Solution:
         """MacKay's evidence framework: a Newton step, then the variances that it speaks for."""
         others, _, shared = self.design.shared.shape
         features = np.concatenate(
@@ -88,9 +89,9 @@ class Problem:
             pulls = np.einsum("ij,ij->i", fit.covariance, fit.precision)
             squares = np.bincount(features, moved * (fit.precision @ moved), len(own)) * own
             freedom = np.bincount(features, 1 - pulls, len(own))
-            own = np.where(families > 0, (squares + _OWN_FAITH) / (freedom + _OWN_FAITH), 1)
-            in_family = np.bincount(families, squares / own) * scales + _FAMILY_FAITH
-            scales = in_family / (np.bincount(families, freedom) + _FAMILY_FAITH)
+            own = np.where(families > 0, (squares + _OWN_DEGREES) / (freedom + _OWN_DEGREES), 1)
+            in_family = np.bincount(families, squares / own) * scales + _FAMILY_DEGREES
+            scales = in_family / (np.bincount(families, freedom) + _FAMILY_DEGREES)
             scales[0], scales[1:] = 1, np.minimum(scales[1:], _MOST_LOOSENING)
         return self.newton(mean, precision(), fit.coefficients)
 
@@ -99,7 +100,7 @@ class Problem:
 
         def loss(coefficients: Floats, logs: Floats) -> float:
             moved, right = coefficients - mean, logs[self.labels, np.arange(len(self.labels))]
-            return float(moved @ precision @ moved / 2 - right.sum() / self.rows_per_patient)
+            return float(moved @ precision @ moved / 2 - right @ self.weights)
 
         best, logs = start, self.logs(start)
         for _ in range(steps):
@@ -115,25 +116,28 @@ class Problem:
                 step /= 2
             if settled:
                 break
-        return Solution(best, covariance, precision, logs)
+        return Solution(best, covariance, mean, precision, logs)
 
     def _derivatives(self, logs: Floats) -> tuple[Floats, Floats]:
         """The gradient and Hessian of the negative log likelihood."""
         shared, own = self.design
         chances = np.exp(logs[1:])
-        errors = chances - (self.labels == np.arange(1, len(logs))[:, None])
+        errors = self.weights * (chances - (self.labels == np.arange(1, len(logs))[:, None]))
         gradient = np.concatenate([np.tensordot(errors, shared), (errors @ own).ravel()])
         hessian, step = np.zeros((len(gradient), len(gradient))), _CHUNK // len(gradient) + 1
         for rows in (slice(start, start + step) for start in range(0, len(own), step)):
-            hessian += _information(shared[:, rows], own[rows], chances[:, rows, None])
-        return gradient / self.rows_per_patient, hessian / self.rows_per_patient
+            hessian += _information(
+                shared[:, rows], own[rows], chances[:, rows, None], self.weights[rows, None]
+            )
+        return gradient, hessian
 
 
-def _information(shared: Floats, own: Floats, chances: Floats) -> Floats:
-    """The sum over rows of the features' covariance under each row's probabilities."""
+def _information(shared: Floats, own: Floats, chances: Floats, weights: Floats) -> Floats:
+    """The weighted sum over rows of the features' covariance under each row's probabilities."""
     if len(shared) == 1:
-        roots = np.hstack([shared[0], own]) * np.sqrt(chances[0] * (1 - chances[0]))
+        roots = np.hstack([shared[0], own]) * np.sqrt(weights * chances[0] * (1 - chances[0]))
         return np.asarray(roots.T @ roots)
+    shared, own = shared * np.sqrt(weights), own * np.sqrt(weights)
     weighted, by_class, width = chances * shared, chances * own, shared.shape[2]
     means = np.hstack([weighted.sum(axis=0), *by_class])
     information: Floats = -(means.T @ means)

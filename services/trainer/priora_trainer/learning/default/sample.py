@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Codebook
-from priora.crosstab import crosstab
 from priora.model.regression import Design, Regression, Terms
 from priora.model.states import StateIndex, weighted_sums
 from priora_trainer.cohort import Cohort
+from priora_trainer.learning.default.knots import is_unordered
 from priora_trainer.learning.default.tables import Tables, fit_tables
 
 FOLDS = 10
@@ -25,6 +25,7 @@ _MOST_ROWS, _MOST_VALUES = 100_000, 10_000_000
 _TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30
 """A tail runs until it holds this share of the patients, or this many."""
 
+_FURTHEST = 3.5
 _FACTORS = 6
 _FACTOR_ROWS = 2000
 
@@ -44,12 +45,13 @@ def kept_rows(cohort: Cohort, seed: int) -> Indices:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """`spans`, `codes`, `labels` and `folds` describe the kept rows. A code is that of
-    the nearest knot, where each patient is counted.
+class TrainingSet:
+    """`spans`, `codes`, `labels`, `weights` and `folds` describe the kept rows. A code is that of
+    the nearest knot, where each patient is counted. A weight is the part of a patient in a row.
 
     `counts` is states by classes, in patients. `tables` has a sample for all rows, and then one
     without each fold. Findings that are not `active` say nothing of the class.
+    `class_rows` includes those of an earlier fit, and `new_rows` and `new_patients` do not.
     """
 
     codebook: Codebook
@@ -59,10 +61,13 @@ class Sample:
     spans: Floats
     codes: NDArray[np.int32]
     labels: Indices
+    weights: Floats
     folds: Indices
     counts: Floats
     class_rows: Floats
-    rows_per_patient: float
+    new_rows: Indices
+    new_patients: float
+    positive: int | None
     tables: Tables
 
     @classmethod
@@ -78,23 +83,17 @@ class Sample:
     ) -> Self:
         """The counts of an `earlier` fit are added to every sample."""
         states, classes = StateIndex(codebook.findings), len(codebook.target.states)
-        folds = cohort.fold_numbers(FOLDS, seed)
-        strata, codes = (
-            folds * classes + cohort.labels,
-            np.empty((len(kept), len(states.sizes)), np.int32),
-        )
-        tallies = [np.empty((0, FOLDS * classes), np.intp)]
+        folds, width = cohort.by_patient.fold_numbers(FOLDS, seed), FOLDS * classes
+        strata, by_stratum = folds * classes + cohort.labels, np.empty((len(states), width))
+        codes = np.empty((len(kept), len(states.sizes)), np.int32)
         for column, finding in enumerate(codebook.findings):
-            own = finding.encode(cohort.values[:, column])
-            tallies.append(
-                crosstab(own + 1, strata, (len(finding.states) + 1, FOLDS * classes))[1:]
-            )
-            codes[:, column] = own[kept]
-        by_stratum = np.vstack(tallies) / cohort.rows_per_patient
+            own, size = finding.encode(cohort.values[:, column]), len(finding.states) + 1
+            tally = np.bincount((own + 1) * width + strata, cohort.weights, size * width)
+            by_stratum[states.of(column)], codes[:, column] = tally.reshape(size, -1)[1:], own[kept]
         by_fold = by_stratum.reshape(-1, FOLDS, classes).swapaxes(0, 1)
         counts = by_fold.sum(axis=0) + (earlier.counts if earlier else 0)
         samples = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
-        class_rows = np.bincount(cohort.labels, minlength=classes) + 0.0
+        new_rows = np.bincount(cohort.labels, minlength=classes)
         active = ~np.isin(list(codebook.position), list(idle))
         return cls(
             codebook,
@@ -104,11 +103,16 @@ class Sample:
             states.spans(cohort.values[kept], None, np.ones(len(states))),
             codes,
             cohort.labels[kept],
+            cohort.weights[kept],
             folds[kept],
             counts,
-            class_rows + (earlier.class_rows if earlier else 0),
-            cohort.rows_per_patient,
-            fit_tables(states, segments, _steadied(codebook, states, segments, samples), active),
+            new_rows + (earlier.class_rows if earlier else np.zeros(classes)),
+            new_rows,
+            float(cohort.weights.sum()),
+            cohort.positive,
+            fit_tables(
+                states, segments, _with_pooled_tails(codebook, states, segments, samples), active
+            ),
         )
 
     def __len__(self) -> int:
@@ -152,15 +156,34 @@ class Sample:
         ranks -= (ranks - scaled / 2)[states.first][states.columns]
         places = ndtri((ranks / states.by_finding(scaled)[states.columns]).clip(1e-9, 1 - 1e-9))
         places *= self.segments >= 0
-        last = self.segments[states.first + states.sizes - 1]
-        for column in np.flatnonzero((last == states.sizes - 1) & (last > 1)).tolist():
-            places[states.of(column)] = self.telling(column)
+        for column in np.flatnonzero(self.unordered).tolist():
+            places[states.of(column)] = self.leading_ratio(column)
+        return self._standardised(places)
+
+    @cached_property
+    def axes(self) -> Floats:
+        """States by two ways in which a finding can go with others: its score, and being blank.
+
+        A rare state is not put far out for being rare, or a few patients would shape the subtypes.
+        """
+        axes = np.column_stack([self.scores, self._standardised((self.segments < 0).astype(float))])
+        if len(axes):
+            furthest = np.maximum.reduceat(np.abs(axes), self.states.first)
+            axes /= np.maximum(furthest / _FURTHEST, 1)[self.states.columns]
+        return axes
+
+    @cached_property
+    def unordered(self) -> NDArray[np.bool_]:
+        return np.array([*map(is_unordered, self.codebook.findings)], bool)
+
+    def _standardised(self, places: Floats) -> Floats:
+        states = self.states
         places -= states.by_finding(self.shares * places)[states.columns]
         spreads = np.sqrt(states.by_finding(self.shares * places**2))
         standardised: Floats = places / np.maximum(spreads, 1e-6)[states.columns]
         return standardised
 
-    def telling(self, column: int) -> Floats:
+    def leading_ratio(self, column: int) -> Floats:
         """What each of a finding's states says about the classes, as one centred number: the first
         principal component of its log likelihood ratios."""
         own = self.states.of(column)
@@ -224,7 +247,9 @@ class Sample:
         return weighted_sums(basis.reshape(-1, 1), first, owners, self.spans)[:, :, 0]
 
 
-def _steadied(codebook: Codebook, states: StateIndex, segments: Indices, counts: Floats) -> Floats:
+def _with_pooled_tails(
+    codebook: Codebook, states: StateIndex, segments: Indices, counts: Floats
+) -> Floats:
     """Counts, samples by states by classes, in which each tail's knots have one class mix.
 
     Alone, the outermost knots' few patients would make risk swing, or fall back to the base rate.
@@ -242,11 +267,11 @@ def _steadied(codebook: Codebook, states: StateIndex, segments: Indices, counts:
         return counts
     sizes = np.diff(starts, append=len(states))
     mixes = normalised(np.add.reduceat(counts, starts, axis=1) + 1e-12).repeat(sizes, axis=1)
-    steadied: Floats = mixes * counts.sum(axis=2, keepdims=True)
-    return steadied
+    pooled: Floats = mixes * counts.sum(axis=2, keepdims=True)
+    return pooled
 
 
-def class_shares(rows: Floats | Indices) -> Floats:
+def class_shares(rows: ArrayLike) -> Floats:
     """A class that is absent, as it may be from a fold, gets half a row."""
     return normalised(np.maximum(rows, 0.5))
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from priora.arrays import Floats, Indices
@@ -11,16 +12,20 @@ from priora.crosstab import crosstab
 from priora.kernels import kernel, unsigned
 from priora.model.base import Codes
 from priora.model.states import StateIndex
-from priora_trainer.learning.default.potentials import Arc, Conditionals, Risk, conditionals
-from priora_trainer.learning.default.sample import principal_axes
+from priora_trainer.learning.default.monotone import Scale, without_reversals
+from priora_trainer.learning.default.potentials import Conditionals, Risk, conditionals
+from priora_trainer.learning.default.sample import TrainingSet, principal_axes
 from priora_trainer.learning.default.tables import smoothing_kernels
+from priora_trainer.learning.default.terms import Pair
 
 _FEW, _MANY, _ENOUGH_FOR_MANY = 16, 32, 2000
 """Subtypes, and the patients from which there are many."""
 
 _RANK = 6
+_MOST_LOG = 25.0
+_MONOTONE_ROUNDS = 5
 
-_BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 50, 200
+_BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 50, 400
 _EFFORT, _LEAST_STEPS = 1e5, 10
 """Multiplications for each patient. A very wide table takes fewer steps to stay near them."""
 
@@ -36,12 +41,15 @@ patients, between these. The more patients, the less error sampling can excuse."
 
 
 class Targets(NamedTuple):
-    """`scores` place the states on their scales, and `margins` is P(state, class)."""
+    """The findings that depend on the subtype. `axes` are those of `TrainingSet`, and `margins` is
+    P(state, class)."""
 
     states: StateIndex
     segments: Indices
-    scores: Floats
+    unordered: NDArray[np.bool_]
+    axes: Floats
     margins: Floats
+    monotone: list[Scale]
 
 
 class Patients(NamedTuple):
@@ -51,6 +59,14 @@ class Patients(NamedTuple):
     labels: Indices
     weights: Floats
     size: float
+
+    @classmethod
+    def of(cls, sample: TrainingSet) -> "Patients":
+        """The kept rows, weighted to restore the cohort's size and class mix."""
+        kept = np.bincount(sample.labels, sample.weights)[sample.labels]
+        weights = sample.weights / kept * sample.new_rows[sample.labels]
+        size = sample.new_patients
+        return cls(sample.codes, sample.labels, weights * size / weights.sum(), size)
 
     def draw(self, rows: int, random: np.random.Generator) -> Indices:
         """Systematic sampling, shuffled: a row comes as often as its weight says, within one."""
@@ -70,10 +86,10 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     Adam raises the log likelihood of the rows, plus that of each finding with the class.
     """
     states, random = targets.states, np.random.default_rng(seed)
-    columns, scores = states.columns, targets.scores[:, None]
+    columns, axes = states.columns, targets.axes
     base_rate = targets.margins[states.of(0)].sum(axis=0)
     count = _MANY if patients.size >= _ENOUGH_FOR_MANY else _FEW
-    steps = int(np.clip(patients.size / 100, _FEWEST_STEPS, _MOST_STEPS))
+    steps = int(np.clip(patients.size / 10, _FEWEST_STEPS, _MOST_STEPS))
     batch = min(_BATCH, len(patients.labels) // 2 + 16)
     effort = (len(states) * 10 + len(states.sizes) * batch) * len(base_rate) * count
     steps = int(np.clip(_EFFORT * patients.size / effort, _LEAST_STEPS, steps))
@@ -81,25 +97,26 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     slopes, points, sizes = _start(
         targets, patients.codes[np.unique(batches.ravel()[:2000])], count, random
     )
-    offsets, shares = np.log(targets.margins.sum(axis=1)), np.log(sizes + 2)
+    frequencies = targets.margins.sum(axis=1)
+    offsets, shares = np.log(frequencies), np.log(sizes + 2)
     bends = np.zeros((len(states), points.shape[1]))
     # States with no order need loadings of their own. On a scale, they only bend its slope.
-    unordered = targets.segments[states.first + states.sizes - 1] == states.sizes - 1
-    give = np.where(unordered, 1.0, 0.5)[columns, None]
+    flexibility = np.where(targets.unordered, 1.0, 0.5)[columns, None]
     pair_rows = {
         arc: _pair_counts(states, patients.codes[:, arc][batches.ravel()], arc)
         for arc in risk.pairs
     }
 
-    def current() -> tuple[Floats, Conditionals, Floats]:
-        loadings = scores * slopes[columns] + give * bends
-        tables = conditionals(states, risk, (offsets[:, None] + loadings @ points.T).clip(-25, 25))
-        return loadings, tables, tables.classes * softmax(shares)
+    def current() -> tuple[Floats, Floats, Conditionals, Floats]:
+        loadings = np.einsum("sa,sar->sr", axes, slopes[columns]) + flexibility * bends
+        shape = (offsets[:, None] + loadings @ points.T).clip(-_MOST_LOG, _MOST_LOG)
+        tables = conditionals(states, risk, shape)
+        return loadings, shape, tables, tables.classes * softmax(shares)
 
     def match_frequencies() -> Risk:
         """A step of iterative proportional fitting, on what does not bear on the class."""
-        _, tables, joint = current()
-        change = np.log(targets.margins.sum(axis=1) / np.tensordot(tables.marginals, joint))
+        *_, tables, joint = current()
+        change = np.log(frequencies / np.tensordot(tables.marginals, joint))
         pairs = dict(risk.pairs)
         for arc, rows in pair_rows.items():
             model = np.einsum(
@@ -118,18 +135,23 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     for step, rows in enumerate(batches):
         if risk.pairs and step % 8 == 7 and step < steps / 2:
             risk = match_frequencies()
-        loadings, tables, joint = current()
+        loadings, _, tables, joint = current()
         of_shape, of_shares = _gradients(targets, patients, rows, tables, joint)
         of_loadings, ridge = of_shape @ points, _RIDGE / patients.size
         gradients = [
             of_shape.sum(axis=1),
-            states.by_finding(scores * of_loadings) - ridge * slopes,
-            give * of_loadings - ridge * bends,
+            states.by_finding(axes[:, :, None] * of_loadings[:, None]) - ridge * slopes,
+            flexibility * of_loadings - ridge * bends,
             of_shape.T @ loadings - ridge / 8 * points,
             of_shares + 2 / patients.size * (1 - count * softmax(shares)),
         ]
         adam.step(gradients, _RATE * min(1, 2 * (1 - step / steps)))
-    _, tables, joint = current()
+    _, shape, tables, joint = current()
+    for _ in range(_MONOTONE_ROUNDS if targets.monotone else 0):
+        shape += np.log(frequencies / np.tensordot(tables.marginals, joint))[:, None]
+        shape = without_reversals(states, targets.monotone, risk.main, tables.marginals, shape)
+        tables = conditionals(states, risk, shape)
+        joint = tables.classes * softmax(shares)
     return Subtypes(tables, _with_base_rate(joint, base_rate))
 
 
@@ -215,7 +237,8 @@ def _start(
     targets: Targets, codes: Codes, count: int, random: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Each finding's slopes, and each subtype's point and size, by k-means on principal axes."""
-    positions = targets.scores[targets.states.first + codes] * (codes >= 0)
+    varied = targets.states.by_finding(np.abs(targets.axes)) > 0
+    positions = (targets.axes[targets.states.first + codes] * (codes >= 0)[:, :, None])[:, varied]
     axes, variances = principal_axes(positions, 0.0, _RANK)
     components = positions @ axes
     centres = components[random.choice(len(components), count, replace=len(components) < count)]
@@ -227,10 +250,12 @@ def _start(
     spreads = np.sqrt(sizes @ centres**2 / sizes.sum()) + 1e-6
     loadings = axes * spreads * np.sqrt(np.clip(1 - 0.5 / (variances + 1e-9), 0.02, 1))
     uniqueness = np.maximum(1 - (loadings**2).sum(axis=1), 0.2)
-    return loadings / uniqueness[:, None], centres / spreads, sizes
+    slopes = np.zeros((*varied.shape, len(variances)))
+    slopes[varied] = loadings / uniqueness[:, None]
+    return slopes, centres / spreads, sizes
 
 
-def _pair_counts(states: StateIndex, codes: Codes, arc: Arc) -> Floats:
+def _pair_counts(states: StateIndex, codes: Codes, arc: Pair) -> Floats:
     """The share of the rows that know both in each pair of states."""
     shape = states.sizes[list(arc)] + 1
     counts = crosstab(codes[:, 0] + 1, codes[:, 1] + 1, (shape[0], shape[1]))[1:, 1:]
@@ -238,7 +263,7 @@ def _pair_counts(states: StateIndex, codes: Codes, arc: Arc) -> Floats:
 
 
 def _dependence(
-    targets: Targets, arc: Arc, observed: Floats, model: Floats, patients: float
+    targets: Targets, arc: Pair, observed: Floats, model: Floats, patients: float
 ) -> Floats:
     """The log of how much commoner each pair of states is than the model has it, smoothed."""
     down, across = (smoothing_kernels(targets.segments[targets.states.of(c)])[:2][-1] for c in arc)

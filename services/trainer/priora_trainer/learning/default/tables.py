@@ -30,7 +30,7 @@ class Tables(NamedTuple):
     classes apart at all."""
 
     likelihoods: Floats
-    freedom: Floats
+    retained_variance: Floats
     relevance: Floats
 
     def ratios(self, base_rate: Floats) -> Floats:
@@ -53,7 +53,7 @@ def fit_tables(
     alike = defaultdict(list)
     for column in range(len(active)):
         alike[tuple(segments[states.of(column)].tolist())].append(column)
-    smoothed, freedom = np.empty_like(counts), np.empty(len(active))
+    smoothed, retained_variance = np.empty_like(counts), np.empty(len(active))
     evidence = np.empty((len(active), samples))
     for own, members in alike.items():
         kernels, scale = smoothing_kernels(np.array(own)), len(set(own)) < len(own)
@@ -61,9 +61,9 @@ def fit_tables(
         for columns in np.split(np.array(members), range(step, len(members), step)):
             places = states.first[columns, None] + np.arange(len(own))
             stacked = counts[:, places].swapaxes(2, 3).reshape(-1, classes, len(own))
-            tables, freedoms = _smoothed(stacked, kernels)
+            tables, by_sample = _smoothed(stacked, kernels)
             smoothed[:, places] = tables.reshape(samples, len(columns), classes, -1).swapaxes(2, 3)
-            freedom[columns] = freedoms[: len(columns)]
+            retained_variance[columns] = by_sample[: len(columns)]
             evidence[columns] = log_bayes_factor(stacked, scale=scale).reshape(samples, -1).T
     chances = np.zeros_like(evidence)
     chances[active] = relevance(evidence[active])
@@ -72,7 +72,7 @@ def fit_tables(
     drawn = pooled[:, :, None] + chances.T[:, states.columns, None] * (
         smoothed - pooled[:, :, None]
     )
-    return Tables(drawn, freedom * chances[:, 0], chances[:, 0])
+    return Tables(drawn, retained_variance * chances[:, 0], chances[:, 0])
 
 
 def smoothing_kernels(segments: Indices) -> Floats:
@@ -84,7 +84,7 @@ def smoothing_kernels(segments: Indices) -> Floats:
 
 
 def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
-    """Tables from counts, both samples by classes by states, and each sample's freedom.
+    """Tables from counts, both samples by classes by states, and each sample's retained_variance.
 
     Each is an average over ways of smoothing, weighted by how well they predict each patient
     when that patient is left out. With many rows the narrowest kernel wins.
@@ -103,9 +103,9 @@ def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
     fits -= np.einsum("sc,bwsc->bws", counts.sum(axis=2), totals)
     votes = softmax(_TRUST * fits, axis=(0, 1))[..., None, None] / (patients + _BORROWED)
     kept, borrowed = votes.sum(axis=0), (votes * _BORROWED).sum(axis=(0, 1))
-    freedom = (kept * patients * own * counts).sum(axis=(0, 2, 3))
+    retained_variance = (kept * patients * own * counts).sum(axis=(0, 2, 3))
     tables = (kept * near).sum(axis=0) + borrowed * normalised(column)
-    return tables, freedom / np.maximum(counts.sum(axis=(1, 2)), 1)
+    return tables, retained_variance / np.maximum(counts.sum(axis=(1, 2)), 1)
 
 
 def _without_one(column: Floats) -> Floats:

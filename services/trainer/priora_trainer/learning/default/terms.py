@@ -11,8 +11,8 @@ from scipy.special import ndtr
 from priora.arrays import Floats
 from priora.codebook import Measurement
 from priora.model.regression import Terms
-from priora_trainer.learning.default.regression import Prior
-from priora_trainer.learning.default.sample import Sample, padded
+from priora_trainer.learning.default.regression import NormalPrior
+from priora_trainer.learning.default.sample import TrainingSet, padded
 
 Pair = tuple[int, int]
 
@@ -72,7 +72,7 @@ class Feature(NamedTuple):
     family: Family
 
 
-def risk_terms(sample: Sample, pairs: Iterable[Pair]) -> tuple[Terms, Prior]:
+def risk_terms(sample: TrainingSet, pairs: Iterable[Pair]) -> tuple[Terms, NormalPrior]:
     """Every finding's own terms, as far as there is room, and the pairs'."""
     relevance, others = sample.tables.relevance, len(sample.base_rate) - 1
     effective = max(relevance.sum(), min(len(relevance), 10), 1)
@@ -95,9 +95,7 @@ def risk_terms(sample: Sample, pairs: Iterable[Pair]) -> tuple[Terms, Prior]:
         plain.append([each for each in own if each.family is not Family.CURVE])
         curved.append([each for each in own if each.family is Family.CURVE])
     features: list[Feature] = []
-    affordable = min(
-        len(sample) / sample.rows_per_patient / _PATIENTS_PER_COEFFICIENT, _MOST_COEFFICIENTS
-    )
+    affordable = min(sample.weights.sum() / _PATIENTS_PER_COEFFICIENT, _MOST_COEFFICIENTS)
     for by_finding, room in (plain, _MOST_COEFFICIENTS), (curved, affordable):
         for own in by_finding:
             if len(weighted) + (len(features) + len(own)) * others < room:
@@ -108,12 +106,12 @@ def risk_terms(sample: Sample, pairs: Iterable[Pair]) -> tuple[Terms, Prior]:
     )
 
 
-def pair_terms(sample: Sample, pair: Pair) -> tuple[Terms, Prior]:
+def pair_terms(sample: TrainingSet, pair: Pair) -> tuple[Terms, NormalPrior]:
     """One interaction's terms alone."""
     return _gathered([], np.empty(0), 0.0, _products(sample, pair))
 
 
-def _usual_weight(sample: Sample) -> float:
+def _usual_weight(sample: TrainingSet) -> float:
     """One over how many times the findings repeat each other, within the classes.
 
     That is the sum of the variances of their log likelihood ratios, over the variance of their sum.
@@ -130,7 +128,7 @@ def _usual_weight(sample: Sample) -> float:
     return min(float(variances[0] / variances[1]), 1)
 
 
-def _products(sample: Sample, pair: Pair) -> list[Feature]:
+def _products(sample: TrainingSet, pair: Pair) -> list[Feature]:
     products = [
         Feature([one, other], _IN_PAIRS[one.family] * _IN_PAIRS[other.family], Family.PAIR)
         for one, other in product(*(_in_pair(sample, column) for column in pair))
@@ -139,9 +137,9 @@ def _products(sample: Sample, pair: Pair) -> list[Feature]:
     return products[: _MOST_IN_PAIR // (len(sample.base_rate) - 1) + 1]
 
 
-def _in_pair(sample: Sample, column: int) -> list[Function]:
+def _in_pair(sample: TrainingSet, column: int) -> list[Function]:
     """A finding's functions, and its own effect, which a partner may damp or amplify."""
-    functions, effect = functions_of(sample, column), sample.telling(column)
+    functions, effect = functions_of(sample, column), sample.leading_ratio(column)
     spread = np.sqrt(sample.shares[sample.states.of(column)] @ effect**2)
     if len(effect) > 2 and sample.tables.relevance[column] > 0.5 and spread > 1e-6:
         functions.insert(0, Function(column, Family.LINE, effect / spread))
@@ -150,7 +148,7 @@ def _in_pair(sample: Sample, column: int) -> list[Function]:
 
 def _gathered(
     weighted: list[int], spreads: Floats, usual: float, features: list[Feature]
-) -> tuple[Terms, Prior]:
+) -> tuple[Terms, NormalPrior]:
     """`spreads` are the prior deviations of the findings' own weights, around the `usual` one."""
     factors, deviations, families = zip(Feature([], 3.0, Family.FIXED), *features, strict=True)
     distinct = {(f.column, f.values.tobytes()): f for own in factors for f in own}
@@ -162,7 +160,7 @@ def _gathered(
         np.array([function.column for function in functions], np.intp),
         np.array([[*own, -1, -1][:2] for own in numbers], np.intp),
     )
-    prior = Prior(
+    prior = NormalPrior(
         np.array([usual, *[0.0] * (len(weighted) + len(factors))]),
         np.array([_WEIGHT_DEVIATION, *spreads, *deviations]),
         np.array([Family.FIXED, *[Family.WEIGHT] * len(weighted), *families], np.intp),
@@ -170,16 +168,16 @@ def _gathered(
     return terms, prior
 
 
-def functions_of(sample: Sample, column: int) -> list[Function]:
+def functions_of(sample: TrainingSet, column: int) -> list[Function]:
     return [Function(column, *each) for each in _functions(sample, column)]
 
 
-def _functions(sample: Sample, column: int) -> Iterable[tuple[Family, Floats]]:
+def _functions(sample: TrainingSet, column: int) -> Iterable[tuple[Family, Floats]]:
     """Each is centred on the cohort. Lines are in standard units."""
     finding, own = sample.codebook.findings[column], sample.states.of(column)
     shares, segments, scores = sample.shares[own], sample.segments[own], sample.scores[own]
     count = int((segments >= 0).sum())
-    if len(shares) > 2 and segments[-1] == len(shares) - 1 and not isinstance(finding, Measurement):
+    if sample.unordered[column]:
         yield from ((Family.CURVE, indicator) for indicator in np.eye(count) - shares[:, None])
         return
     for segment in np.unique(segments[segments != 0]).tolist():

@@ -18,7 +18,7 @@ from priora.model.states import StateIndex
 _OVERLAP = 0.4
 """The part of a table's variance that counts beside the regression's, which has mended the rest."""
 
-_MISFIT = 5.0
+_DEPENDENCE = 5.0
 """The variance in log odds that dependence which the network misses can bring, at its greatest."""
 
 _SKEW = 0.75
@@ -26,7 +26,7 @@ _SKEW = 0.75
 than from below, where one tenth of it would have looked the same."""
 
 
-class Errors:
+class Intervals:
     """`likelihoods` is P(state | class). `unexplained` is that of `SubtypeModel`."""
 
     def __init__(
@@ -41,7 +41,7 @@ class Errors:
         )
         self._of_base_rate = np.diag(1 / (fit.class_rows / fit.rows_per_patient + 0.5))
 
-    def interval(self, patient: Patient, served: Floats, *, certain_prior: bool) -> Floats:
+    def of(self, patient: Patient, served: Floats, *, certain_prior: bool) -> Floats:
         """Classes by low and high, around what is `served` at some prevalence."""
         known = patient.spans[:, 1] > 0
         explained, of_tables, ratios = _by_finding(
@@ -61,13 +61,13 @@ class Errors:
         regression = self._of_regression(patient, ratios) - self._of_base_rate
         weights = explained * self._weights
         counted = _OVERLAP * weights * (weights + 2 * (1 - explained)) + (1 - explained) ** 2
-        rest = np.diag(np.abs(counted) * self._fit.freedom @ of_tables)
+        rest = np.diag(np.abs(counted) * self._fit.retained_variance @ of_tables)
         variances = explained**2 * log_odds_variances(served, regression)
         variances += log_odds_variances(
             served, rest if certain_prior else rest + self._of_base_rate
         )
         if (count := np.count_nonzero(known)) > 1:
-            variances += _MISFIT * (1 - explained) * (self._unexplained @ known) / count
+            variances += _DEPENDENCE * (1 - explained) * (self._unexplained @ known) / count
         sureness = 2 * patient.posterior - 1
         outward = variances * (1 + _SKEW * REACH * np.sqrt(variances) * sureness**2) ** 2
         near, far = interval_ends(served, variances), interval_ends(served, outward)

@@ -1,0 +1,106 @@
+"""Refines the default model with new rows, without the rows that it was learned from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from priora.arrays import Floats, Indices
+from priora.codebook import Codebook, Measurement
+from priora.model import SubtypeModel
+from priora.model.regression import Regression
+from priora.model.states import StateIndex
+from priora_trainer.cohort import Cohort
+from priora_trainer.learning.default.assembly import build_model
+from priora_trainer.learning.default.fit import fitted_regression, problem_of
+from priora_trainer.learning.default.knots import with_outer_knots
+from priora_trainer.learning.default.regression import inverse
+from priora_trainer.learning.default.sample import TrainingSet, class_shares, kept_rows, padded
+from priora_trainer.learning.default.subtypes import Patients
+
+_REPLAYED = 10_000
+
+
+def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
+    """The model with these rows added to its tables. Its thresholds and interactions stay.
+
+    The earlier coefficients are the prior for the new rows. The subtypes are learned again, with
+    patients drawn from the earlier network in place of the earlier rows.
+    """
+    if (named := model.decision.positive) is not None:
+        cohort = replace(cohort, positive=model.codebook.target.states.index(named))
+    findings = tuple(
+        with_outer_knots(finding, values) if isinstance(finding, Measurement) else finding
+        for finding, values in zip(model.codebook.findings, cohort.values.T, strict=True)
+    )
+    codebook = replace(model.codebook, findings=findings)
+    earlier, moved = _extended(model, codebook)
+    idle = [name for name in codebook.position if not model.network.parents[name]]
+    sample = TrainingSet.of(
+        cohort, kept_rows(cohort, 0), codebook, earlier.segments, idle, 0, earlier
+    )
+
+    before, added = _replayed(model, moved), Patients.of(sample)
+    patients = Patients(
+        np.concatenate([before.codes, added.codes]),
+        np.concatenate([before.labels, added.labels]),
+        np.concatenate([before.weights, added.weights]),
+        before.size + added.size,
+    )
+    problem, mean = problem_of(sample, earlier), _recentred(earlier, sample)
+    solution = problem.newton(mean, inverse(earlier.covariance), mean)
+    regression = fitted_regression(sample, earlier, problem, solution, patients.size)
+    updated = build_model(sample, regression, patients, 0)
+    return replace(updated, decision=model.decision, conflict_limit=model.conflict_limit)
+
+
+def _extended(model: SubtypeModel, codebook: Codebook) -> tuple[Regression, Indices]:
+    """The model's regression over a codebook with more knots, and each old state's new code.
+
+    A new knot has no patients yet, and the terms of the old knot that is nearest.
+    """
+    old, new, fit = model.states, StateIndex(codebook.findings), model.regression
+    moved = np.array(
+        [
+            after.states.index(state)
+            for before, after in zip(model.codebook.findings, codebook.findings, strict=True)
+            for state in before.states
+        ],
+        np.intp,
+    )
+    places = new.first[old.columns] + moved
+    nearest = np.maximum(
+        places.searchsorted(np.arange(len(new)), side="right") - 1, old.first[new.columns]
+    )
+    counts = np.zeros((len(new), fit.counts.shape[1]))
+    counts[places] = fit.counts
+    basis = [
+        values[old.codes[nearest[new.of(column)]]]
+        for values, column in zip(fit.basis, fit.owners, strict=True)
+    ]
+    by_state = {"ratios": fit.ratios[nearest], "segments": fit.segments[nearest]}
+    return replace(fit, basis=padded(basis), counts=counts, **by_state), moved
+
+
+def _recentred(earlier: Regression, sample: TrainingSet) -> Floats:
+    """The earlier coefficients, with intercepts that give the earlier patients the same mean scores
+    under the new tables and base rate."""
+    states, shares = sample.states, earlier.counts.sum(axis=1)
+    shares *= (earlier.weights / (states.by_finding(shares) + 1e-9))[states.columns]
+    lost = shares @ (earlier.ratios - sample.ratios[0])
+    lost += np.log(class_shares(earlier.class_rows) / sample.base_rate)
+    coefficients = earlier.coefficients.copy()
+    coefficients[1 + len(earlier.weighted) :: len(earlier.factors)] += lost[1:] - lost[0]
+    return coefficients
+
+
+def _replayed(model: SubtypeModel, moved: Indices) -> Patients:
+    """Rows drawn from a model's network, which stand for those that it was learned from."""
+    order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
+    codes = drawn[:, [order.index(name) for name in model.codebook.position]]
+    size = model.regression.class_rows.sum() / model.regression.rows_per_patient
+    return Patients(
+        moved.astype(np.int32)[model.states.first + codes],
+        drawn[:, order.index(model.codebook.target.name)].astype(np.intp),
+        np.full(_REPLAYED, size / _REPLAYED),
+        size,
+    )
