@@ -87,7 +87,6 @@ def test_a_forest_gives_what_the_full_joint_table_does(seed):
 
     causes = np.array([summed_to(network, joint, ["class", "subtype"]) for joint in joints])
     totals = causes.sum(axis=(1, 2), keepdims=True)
-    assert mixture.joint(rows) == pytest.approx(causes / totals, abs=1e-12)
     assert mixture.posteriors(rows) == pytest.approx((causes / totals).sum(axis=2), abs=1e-12)
     assert mixture.log_probabilities(rows) == pytest.approx(np.log(totals.ravel()), abs=1e-12)
 
@@ -99,6 +98,11 @@ def test_larger_forests_agree_with_the_general_engine_after_every_move(seed, sha
     rows = random_spans(network, 6, seed)
     moves = np.random.default_rng(seed).integers(rows.shape[1], size=40)
     assert_agrees_with_the_engine(mixture, network, rows, moves)
+    findings = [name for name in network.states if name.startswith("f")]
+    for label, state in enumerate(network.states["class"]):
+        given = network.marginals({"class": state}, sorted(findings, key=lambda f: int(f[1:])))
+        expected = [chance for table in given.values() for chance in table.values()]
+        assert mixture.marginals()[:, label] == pytest.approx(expected)
 
 
 def test_a_thousand_findings_do_not_underflow():

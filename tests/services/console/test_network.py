@@ -16,13 +16,14 @@ MARKUP = "<img src=x>"
 @pytest.fixture(scope="module")
 def paired(api):
     """Flu has a chance of 90% if just one of two signs is there, and else of 10%. Fever goes with
-    it, and one temperature is mistyped."""
+    it, the pulse follows the fever, and one temperature is mistyped."""
     rng = np.random.default_rng(0)
     first, second = rng.choice(["no", "yes"], (2, 1500))
     flu = rng.random(1500) < np.where(first != second, 0.9, 0.1)
     temperature = rng.normal(37 + 0.5 * flu, 0.6).round(2)
+    pulse = rng.normal(10 * temperature - 290, 8).round()
     temperature[0] = 3712
-    findings = {"rash": first, MARKUP: second, "temperature": temperature}
+    findings = {"rash": first, MARKUP: second, "temperature": temperature, "pulse": pulse}
     api.train(
         pd.DataFrame(findings | {"diagnosis": np.where(flu, "flu", "cold")}),
         model="paired",
@@ -200,6 +201,7 @@ def test_a_plate_stands_for_the_arcs_from_the_class_and_the_subtype(api, paired)
         "rash",
         MARKUP,
         "temperature",
+        "pulse",
     }
     assert not any(overlap(a["box"], b["box"]) for a, b in combinations(variables.values(), 2))
     # Two normal curves 0.5 / 0.6 deviations apart differ by 2 Φ(0.417) - 1.

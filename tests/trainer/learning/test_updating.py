@@ -60,9 +60,10 @@ def test_a_default_model_keeps_its_knots_and_terms_and_follows_the_new_rows():
     updated = update(model, frame[100:].assign(disease="yes"))
     ill = (frame.disease[:100] == "yes").sum() + 300
     assert updated.base_rate[1] == pytest.approx(ill / 400)
-    assert updated.regression.basis.tolist() == model.regression.basis.tolist()
+    assert updated.regression.factors.tolist() == model.regression.factors.tolist()
     before, after = model.codebook.findings[-1], updated.codebook.findings[-1]
-    assert (after.knots, after.seen) == (before.knots, (0, 399))
+    assert after.knots[: len(before.knots)] == before.knots
+    assert (after.knots[-1] > 390, after.seen) == (True, (0, 399))
 
 
 def test_a_tempered_model_takes_new_rows_in_its_counts_and_is_tempered_again():

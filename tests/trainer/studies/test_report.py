@@ -179,7 +179,7 @@ def test_an_interaction_is_listed_and_its_curve_shows_what_it_is(crossed):
 
 def test_the_subtype_is_drawn_and_counted_without_an_arc_to_each_finding(crossed):
     report, page = report_of(crossed), Page(crossed)
-    assert sorted(report["graph"]["subtype"]["findings"]) == ["<blink>", "marker", "rash"]
+    assert sorted(report["graph"]["subtype"]["findings"]) == ["<blink>", "rash"]
     assert "subtype" not in {arc["from"] for arc in report["graph"]["arcs"]}
     assert page.text.count("subtype →") == 1
     assert "3 findings, with 1 interaction between findings" in page.text
@@ -189,7 +189,7 @@ def test_a_measurements_curve_is_near_the_true_one(crossed):
     """Of two unit normal curves a unit apart, in equal classes, the log odds are x - 1/2."""
     [curve] = [c for c in report_of(crossed)["risk_curves"]["findings"] if c["finding"] == "marker"]
     risks = np.interp([-1, 0.5, 2], curve["values"], curve["lines"][0]["probabilities"]["ill"])
-    assert risks == pytest.approx([0.182, 0.5, 0.818], abs=0.09)
+    assert risks == pytest.approx([0.182, 0.5, 0.818], abs=0.05)
 
 
 def test_the_page_says_what_a_curve_is_not_and_that_nothing_interacts(files, report):

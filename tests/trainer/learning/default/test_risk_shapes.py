@@ -99,8 +99,8 @@ def test_monotone_holds_whatever_else_is_known_and_after_an_update(direction, cl
 
     fitted, random = fit(cohort(0)), np.random.default_rng(0)
     for model in fitted, update_model(fitted, cohort(1), NetworkPlan()):
-        for _ in range(30):
-            others = np.where(random.random(4) < 0.5, np.nan, random.normal(size=4))
+        for _ in range(100):
+            others = np.where(random.random(4) < 0.5, np.nan, 1.5 * random.normal(size=4))
             risks = along(model, np.linspace(-4, 4, 200), others)
             assert (direction * np.diff(risks)).min() > -1e-12
         assert np.ptp(along(model, [-3, 3], 0.0)) > 0.1

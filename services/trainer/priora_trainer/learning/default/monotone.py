@@ -1,4 +1,4 @@
-"""Keeps risk monotone along the findings for which a study asks, whatever else is known."""
+"""Makes the risk score monotone along the findings for which a study asks."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,11 +16,7 @@ _LEAST_WEIGHT = 0.1
 """The part of its effect alone that a monotone finding keeps beside all the others. With none, it
 could not be allowed to tell anything about them."""
 
-_MARGIN = 0.8
-"""The part of a finding's own slope that what it tells of unknown findings may cancel, at worst.
-The rest is left for bounds and interactions, of which that worst case takes no account."""
-
-_FROZEN, _ROUNDING = 1e8, 1e-13
+_FROZEN = 1e8
 
 
 class Scale(NamedTuple):
@@ -85,45 +81,3 @@ def refitted(
     offsets = problem.offsets + sample.states.sums(change, sample.spans).sum(axis=1).T
     again = replace(problem, offsets=offsets).newton(centre, precision, fit.coefficients)
     return replace(fit, coefficients=again.coefficients)
-
-
-def without_reversals(
-    states: StateIndex, scales: list[Scale], scores: Floats, marginals: Floats, shape: Floats
-) -> Floats:
-    """`shape`, states by subtypes, with each monotone finding's steps made safe.
-
-    A step along the finding moves the subtype, and so what the unknown findings are expected to be.
-    Suppose that it favours subtype h over k by d, and that unknown findings can give k a lead of at
-    most a in log odds. Then it lowers the log odds by no more than d tanh(a / 4). Two subtypes are
-    the worst case.
-    """
-    shape, ratios = shape.copy(), np.exp(scores[:, [scales[0].positive]] - scores)
-    leads = np.log(states.by_finding(marginals * ratios[:, :, None]))
-    against = np.array([_shortfalls(by_class).sum(axis=0) for by_class in leads.swapaxes(0, 1)])
-    for scale in scales:
-        worst = np.tanh((against - _shortfalls(leads[scale.column])) / 4)
-        room = _MARGIN * np.diff(scale.leads(scores), axis=0).clip(min=0)[:, :, None, None]
-        limits = np.where(worst > _ROUNDING, room / np.maximum(worst, _ROUNDING), np.inf).min(
-            axis=1
-        )
-        steps = scale.direction * np.diff(shape[scale.states], axis=0)
-        safe = scale.direction * _within(steps, limits)
-        shape[scale.states[1:]] = shape[scale.states[0]] + safe.cumsum(axis=0)
-    return shape
-
-
-def _within(steps: Floats, limits: Floats) -> Floats:
-    """Each row of `steps`, changed so that entry h exceeds entry k by at most `limits[row, h, k]`.
-
-    That is the mean of the greatest such row below it and the least above it.
-    """
-    limits = np.where(np.eye(steps.shape[1], dtype=bool), 0, limits)
-    for via in range(steps.shape[1]):  # Floyd and Warshall's closure
-        limits = np.minimum(limits, limits[:, :, [via]] + limits[:, [via]])
-    below, above = (steps[:, None] + limits).min(axis=2), (steps[:, :, None] - limits).max(axis=1)
-    return np.asarray((below + above) / 2)
-
-
-def _shortfalls(values: Floats) -> Floats:
-    """Along the last axis, how far each entry h is below each entry k, or 0."""
-    return np.maximum(values[..., None, :] - values[..., :, None], 0)

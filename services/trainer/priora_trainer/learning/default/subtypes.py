@@ -12,8 +12,9 @@ from priora.crosstab import crosstab
 from priora.kernels import kernel, unsigned
 from priora.model.base import Codes
 from priora.model.states import StateIndex
-from priora_trainer.learning.default.monotone import Scale, without_reversals
+from priora_trainer.learning.default.monotone import Scale
 from priora_trainer.learning.default.potentials import Conditionals, Risk, conditionals
+from priora_trainer.learning.default.reversals import without_reversals
 from priora_trainer.learning.default.sample import TrainingSet, principal_axes
 from priora_trainer.learning.default.tables import smoothing_kernels
 from priora_trainer.learning.default.terms import Pair
@@ -149,7 +150,7 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     _, shape, tables, joint = current()
     for _ in range(_MONOTONE_ROUNDS if targets.monotone else 0):
         shape += np.log(frequencies / np.tensordot(tables.marginals, joint))[:, None]
-        shape = without_reversals(states, targets.monotone, risk.main, tables.marginals, shape)
+        shape = without_reversals(states, targets.monotone, risk, tables, shape)
         tables = conditionals(states, risk, shape)
         joint = tables.classes * softmax(shares)
     return Subtypes(tables, _with_base_rate(joint, base_rate))
