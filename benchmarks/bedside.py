@@ -147,22 +147,36 @@ def cost() -> Table:
     engine = cpu_seconds(partial(hepar2.probabilities, cohort.values))
     reply = cpu_seconds(partial(diagnose, hepar2, records_of(cohort)))
     rows.append(
-        ["hepar2, 40% known, in a batch", *(f"{t / 256e-6:.0f}" for t in (engine, reply)), "", ""]
+        [
+            "hepar2, 40% known, in a batch",
+            *(f"{t / 256e-6:.0f}" for t in (engine, reply)),
+            "",
+            "",
+            "",
+        ]
     )
     for findings, hidden in ((20, 0), (20, 0.5), (20, 0.9), (1000, 0.5)):
         model = learn_model(from_normals(500, 0, findings=findings)[0], NetworkPlan(), 0)
         patient = from_normals(1, 1, hidden, findings)[0]
         calls = [partial(model.probabilities, patient.values)]
         calls += [partial(diagnose, model, records_of(patient), include=i) for i in ((), EXTRAS)]
-        bounded = [{name: f">{value:.1f}" for name, value in records_of(patient)[0].items()}]
-        calls.append(partial(diagnose, model, bounded))
+        [record] = records_of(patient)
+        bounds = [(name, f">{value:.1f}") for name, value in record.items()]
+        calls += [partial(diagnose, model, [record | dict(some)]) for some in (bounds[:1], bounds)]
         name = f"Default, {findings:,} measurements, {1 - hidden:.0%} known, alone"
         rows.append([name, *(f"{cpu_seconds(call) * 1e6:,.0f}" for call in calls)])
     return Table(
         "Cost of a reply",
         "CPU microseconds for each record, without HTTP. Target: with 20 findings, the three "
         "extras cost no more than a plain request over HTTP does.",
-        ["Model", "Probability", "Plain reply", "With all extras", "Plain, every value a bound"],
+        [
+            "Model",
+            "Probability",
+            "Plain reply",
+            "With all extras",
+            "Plain, one bound",
+            "Plain, all bounds",
+        ],
         rows,
     )
 

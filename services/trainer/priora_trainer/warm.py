@@ -16,9 +16,10 @@ from priora_trainer.learning import learn_structure
 
 
 def warm() -> None:
-    """What a default study needs. The engine comes last, since inference is compiling it too."""
+    """What a default study needs. The network comes last, since inference compiles the engine too."""
     in_turn(_warm_baselines)
     in_turn(diagnosis.warm)
+    in_turn(lambda: _experiment({"baselines": []}).run("network.final"))
 
 
 def warm_everything() -> None:
@@ -42,8 +43,11 @@ def _warm_baselines() -> None:
 
 def _experiment(terms: dict[str, Any]) -> Experiment:
     levels = np.random.default_rng(0).normal(size=40)
-    rows = (f"{x:.2f},{'abc'[n % 3] * bool(n)},{'ny'[int(x > 0)]}" for n, x in enumerate(levels))
-    table = read_table(io.BytesIO("\n".join(["level,sign,ill", *rows]).encode()), "warm.csv")
+    signs = ("abc"[n % 3] * bool(n) for n in range(len(levels)))
+    rows = (
+        f"{x:.2f},{x**3:.2f},{s},{'ny'[int(x > 0)]}" for x, s in zip(levels, signs, strict=True)
+    )
+    table = read_table(io.BytesIO("\n".join(["level,cube,sign,ill", *rows]).encode()), "warm.csv")
     study = {"model": "warm", "target": "ill", "validation": {"folds": 2}, **terms}
     return Experiment(table, load_study(study))
 

@@ -59,6 +59,8 @@ def is_padded(spelt: str) -> bool:
 
 def number(spelt: str) -> float | None:
     """The finite number that a text spells, if it spells one."""
+    if spelt[:1] in "<>":  # a bound, or nothing: a failed `float` is slow
+        return None
     if not spelt.isascii():
         return number(narrow) if (narrow := _narrow(spelt)).isascii() else None
     try:

@@ -15,8 +15,8 @@ from priora.diagnosis.next_test import next_tests
 from priora.diagnosis.records import Record, is_wide, read_records, read_values
 from priora.diagnosis.warnings import conflicts, outside_range, warning
 from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarge, suggestion
-from priora.model import CountedModel, Model, Patient
-from priora.network import Network
+from priora.model import Model, Patient
+from priora.model.tiny import tiny_models
 
 Result = dict[str, Any] | PrioraError
 
@@ -73,12 +73,8 @@ def diagnose(
 def warm() -> None:
     """Compile every kernel that a reply needs, so that no patient waits for it."""
     engine.warm()
-    states = dict.fromkeys(("class", "finding"), ("yes", "no"))
-    tables = {"class": np.full(2, 0.5), "finding": np.full((2, 2), 0.5)}
-    model = Model.of_network(Network(states, {"finding": ["class"]}, tables), "class")
-    diagnose(CountedModel(model.codebook, model.network, tables), [{}], include=EXTRAS)
-    model.posteriors(np.array([[[0.5, 1.5]]]))
-    model.states.weights(model.no_findings)
+    for model in tiny_models():
+        diagnose(model, [{"finding": "yes"}], include=EXTRAS)
 
 
 class _Request(NamedTuple):

@@ -18,6 +18,3 @@ def warm() -> None:
     graph = Graph({"coin": ["heads", "tails"]}, {})
     engine = Engine(Encoder(graph), flatten(graph, {"coin": [0.5, 0.5]}), memory_budget=1024)
     engine.solve(graph.probability, engine.encoder.nothing)
-    mixture = Mixture(np.ones((1, 1)), np.ones(1, np.intp), np.ones((1, 1, 1)), {})
-    mixture.posteriors_along(np.array([[0.0, 1.0]]), np.zeros(1, np.intp))
-    mixture.posteriors(np.array([[[0.0, 1.0]]]))

@@ -14,20 +14,17 @@ from priora.codebook import Codebook
 from priora.model.regression import Design, Regression, Terms
 from priora.model.states import StateIndex, weighted_sums
 from priora_trainer.cohort import Cohort
+from priora_trainer.learning.default.factors import expected_scores
 from priora_trainer.learning.default.knots import is_unordered
-from priora_trainer.learning.default.tables import Tables, fit_tables
+from priora_trainer.learning.default.tables import Tables, fit_tables, with_pooled_tails
 
 FOLDS = 10
 
 _MOST_ROWS, _MOST_VALUES = 100_000, 10_000_000
 """Of the rows that are kept for the regression. The tables count every row."""
 
-_TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30
-"""A tail runs until it holds this share of the patients, or this many."""
-
 _FURTHEST = 3.5
-_FACTORS = 6
-_FACTOR_ROWS = 2000
+"""The most standard units from the mean at which a state lies on an axis."""
 
 
 def kept_rows(cohort: Cohort, seed: int) -> Indices:
@@ -111,7 +108,7 @@ class TrainingSet:
             float(cohort.weights.sum()),
             cohort.positive,
             fit_tables(
-                states, segments, _with_pooled_tails(codebook, states, segments, samples), active
+                states, segments, with_pooled_tails(codebook, states, segments, samples), active
             ),
         )
 
@@ -206,19 +203,8 @@ class TrainingSet:
         """
         if self.known.all():
             return None
-        rows, columns = slice(None, None, len(self) // _FACTOR_ROWS + 1), self.strongest
-        seen = np.maximum(self.known[rows, columns].mean(axis=0), 0.1)
-        axes, variances = principal_axes(
-            self.positions[rows, columns] / seen, 1 / seen - 1, _FACTORS
-        )
-        loadings = np.zeros((len(self.active), len(variances)))
-        loadings[columns] = axes * np.sqrt(np.maximum(variances - 0.5, 0))
-        pulls = loadings / np.maximum(1 - (loadings**2).sum(axis=1), 0.1)[:, None]
-        count = loadings.shape[1]
-        precisions = self.known @ (pulls[:, :, None] * loadings[:, None]).reshape(len(pulls), -1)
-        precisions = precisions.reshape(-1, count, count) + np.eye(count)
-        factors = np.linalg.solve(precisions, (self.positions @ pulls)[:, :, None])[:, :, 0]
-        expected: Floats = factors @ loadings.T * (1 - self.known)
+        expected, columns = np.zeros_like(self.known), self.strongest
+        expected[:, columns] = expected_scores(self.positions[:, columns], self.known[:, columns])
         return expected
 
     @cached_property
@@ -247,30 +233,6 @@ class TrainingSet:
         return weighted_sums(basis.reshape(-1, 1), first, owners, self.spans)[:, :, 0]
 
 
-def _with_pooled_tails(
-    codebook: Codebook, states: StateIndex, segments: Indices, counts: Floats
-) -> Floats:
-    """Counts, samples by states by classes, in which each tail's knots have one class mix.
-
-    Alone, the outermost knots' few patients would make risk swing, or fall back to the base rate.
-    """
-    totals = counts[0].sum(axis=1) * (segments >= 0)
-    patients = states.by_finding(totals)[states.columns]
-    below = totals.cumsum() - totals
-    below -= below[states.first][states.columns]
-    knotted = np.array([bool(getattr(each, "knots", None)) for each in codebook.findings], bool)
-    tail = np.minimum(patients * _TAIL_SHARE, _TAIL_PATIENTS) * knotted[states.columns]
-    lower, upper = below < tail, (patients - below - totals < tail) & (segments >= 0)
-    joins = (lower[1:] | upper[:-1]) & (states.codes[1:] > 0) & (segments[1:] == segments[:-1])
-    starts = np.flatnonzero(~np.insert(joins, 0, False)[: len(states)])
-    if len(starts) == len(states):
-        return counts
-    sizes = np.diff(starts, append=len(states))
-    mixes = normalised(np.add.reduceat(counts, starts, axis=1) + 1e-12).repeat(sizes, axis=1)
-    pooled: Floats = mixes * counts.sum(axis=2, keepdims=True)
-    return pooled
-
-
 def class_shares(rows: ArrayLike) -> Floats:
     """A class that is absent, as it may be from a fold, gets half a row."""
     return normalised(np.maximum(rows, 0.5))
@@ -281,18 +243,3 @@ def padded(functions: Sequence[Floats]) -> Floats:
     for row, function in zip(basis, functions, strict=True):
         row[: len(function)] = function
     return basis
-
-
-def principal_axes(scores: Floats, excess: Floats | float, most: int) -> tuple[Floats, Floats]:
-    """The leading eigenvectors and eigenvalues of the scores' second moments, less an `excess` on
-    their diagonal. Subspace iteration never forms that matrix, so wide tables stay cheap."""
-    width = scores.shape[1]
-
-    def moments(axes: Floats) -> Floats:
-        return scores.T @ (scores @ axes) / len(scores) - (axes.T * excess).T
-
-    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(width, min(3 * most, width))))[0]
-    for _ in range(4 if width > 3 * most else 0):
-        axes = np.linalg.qr(moments(axes))[0]
-    variances, turns = np.linalg.eigh(axes.T @ moments(axes))
-    return (axes @ turns)[:, -most:], np.maximum(variances[-most:], 0)

@@ -12,10 +12,11 @@ from priora.crosstab import crosstab
 from priora.kernels import kernel, unsigned
 from priora.model.base import Codes
 from priora.model.states import StateIndex
+from priora_trainer.learning.default.factors import NOISE, principal_axes
 from priora_trainer.learning.default.monotone import Scale
 from priora_trainer.learning.default.potentials import Conditionals, Risk, conditionals
 from priora_trainer.learning.default.reversals import without_reversals
-from priora_trainer.learning.default.sample import TrainingSet, principal_axes
+from priora_trainer.learning.default.sample import TrainingSet
 from priora_trainer.learning.default.tables import smoothing_kernels
 from priora_trainer.learning.default.terms import Pair
 
@@ -249,7 +250,7 @@ def _start(
         sizes = members.sum(axis=0)
         centres = (members.T @ components + 1e-3 * centres) / (sizes[:, None] + 1e-3)
     spreads = np.sqrt(sizes @ centres**2 / sizes.sum()) + 1e-6
-    loadings = axes * spreads * np.sqrt(np.clip(1 - 0.5 / (variances + 1e-9), 0.02, 1))
+    loadings = axes * spreads * np.sqrt(np.clip(1 - NOISE / (variances + 1e-9), 0.02, 1))
     uniqueness = np.maximum(1 - (loadings**2).sum(axis=1), 0.2)
     slopes = np.zeros((*varied.shape, len(variances)))
     slopes[varied] = loadings / uniqueness[:, None]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from priora.arrays import Floats, Indices, normalised
+from priora.codebook import Codebook
 from priora.model.states import StateIndex
 from priora_trainer.learning.default.relevance import log_bayes_factor, relevance
 
@@ -19,6 +20,9 @@ _BORROWED = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]
 
 _TRUST = 0.35
 """The power of the left-out likelihood. Below 1, because it is itself a noisy estimate."""
+
+_TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30
+"""A tail runs until it holds this share of the patients, or this many."""
 
 _BLOCK = 1 << 13
 """Counts that are smoothed at once, so that the work stays in the processor's cache."""
@@ -73,6 +77,30 @@ def fit_tables(
         smoothed - pooled[:, :, None]
     )
     return Tables(drawn, retained_variance * chances[:, 0], chances[:, 0])
+
+
+def with_pooled_tails(
+    codebook: Codebook, states: StateIndex, segments: Indices, counts: Floats
+) -> Floats:
+    """Counts, samples by states by classes, in which each tail's knots have one class mix.
+
+    Alone, the outermost knots' few patients would make risk swing, or fall back to the base rate.
+    """
+    totals = counts[0].sum(axis=1) * (segments >= 0)
+    patients = states.by_finding(totals)[states.columns]
+    below = totals.cumsum() - totals
+    below -= below[states.first][states.columns]
+    knotted = np.array([bool(getattr(each, "knots", None)) for each in codebook.findings], bool)
+    tail = np.minimum(patients * _TAIL_SHARE, _TAIL_PATIENTS) * knotted[states.columns]
+    lower, upper = below < tail, (patients - below - totals < tail) & (segments >= 0)
+    joins = (lower[1:] | upper[:-1]) & (states.codes[1:] > 0) & (segments[1:] == segments[:-1])
+    starts = np.flatnonzero(~np.insert(joins, 0, False)[: len(states)])
+    if len(starts) == len(states):
+        return counts
+    sizes = np.diff(starts, append=len(states))
+    mixes = normalised(np.add.reduceat(counts, starts, axis=1) + 1e-12).repeat(sizes, axis=1)
+    pooled: Floats = mixes * counts.sum(axis=2, keepdims=True)
+    return pooled
 
 
 def smoothing_kernels(segments: Indices) -> Floats:
