@@ -18,15 +18,14 @@ from priora.kernels import inline, kernel, signed, unsigned
 MOST_ARCS = 12
 """A tree's message is formed without logarithms, so a much larger one could underflow."""
 
-_CHECK_EVERY, _SMALL = 8, 1e-40
-"""A product of this many findings that has an entry this small moves into logarithms."""
-
 _FLOOR = -700.0
-"""Keeps a thousand findings from rounding a probability to an impossibility."""
+"""The least logarithm that is kept, so that no probability rounds to an impossibility."""
 
 _NODE = np.dtype(
     [(name, np.int64) for name in ("states", "parent", "table", "message", "start", "end")]
+    + [("least", np.float64)]
 )
+"""A root's `least` is a lower bound on the logarithm of its tree's message."""
 
 
 class Mixture:
@@ -44,13 +43,15 @@ class Mixture:
         nodes = self._nodes = np.zeros(count + 1, _NODE)
         nodes["states"], nodes["parent"], nodes["table"][1:] = [*sizes, 1], count, np.cumsum(sizes)
         rows, inner = [roots.reshape(-1, prior.size)], np.arange(count + 1) == count
+        least = np.minimum.reduceat(_least_logs(rows[0]), nodes["table"][:-1])
         for child, (parent, table) in arcs.items():
             nodes["parent"][child], nodes["table"][child] = parent, sum(map(len, rows))
             rows.append(table.reshape(-1, prior.size))
-            inner[parent] = True
+            inner[parent], least[child] = True, _least_logs(rows[-1]).min()
         self._entries = np.concatenate(rows) if arcs else np.ascontiguousarray(rows[0])
         nodes["message"] = np.cumsum(inner * nodes["states"]) - inner * nodes["states"]
         self._order, nodes["start"][:-1], nodes["end"][:-1] = _leaves_first(nodes["parent"][:-1])
+        np.add.at(nodes["least"], self._order[nodes["end"][:-1] - 1], least)
 
     def posteriors(self, spans: Floats) -> Floats:
         """Rows by classes."""
@@ -92,6 +93,11 @@ class Mixture:
         return answers, logs
 
 
+def _least_logs(rows: Floats) -> Floats:
+    """Of each row's entries above zero."""
+    return np.asarray(np.log(np.min(rows, axis=1, initial=1, where=rows > 0)))
+
+
 def _leaves_first(above: Indices) -> tuple[Indices, Indices, Indices]:
     """The findings, tree by tree with each root last, and where each one's tree starts and ends."""
     roots, depths = np.arange(len(above)), np.zeros(len(above), np.intp)
@@ -115,16 +121,17 @@ def _solve(
     top, components = len(order), len(prior)
     messages, reached = np.empty((nodes[top].message + 2, components)), np.zeros(top + 1, np.bool_)
     product, logs = messages[nodes[top].message], np.empty(components)
+    rarest = np.log(prior[prior > 0].min())
     for row in range(len(spans)):
-        product[:], reached[top], unchecked, in_logs = prior, True, 0, False
+        reached[top], least, in_logs = True, rarest, False
+        for c in range(components):
+            product[c] = prior[c]
         for node in order:
-            unchecked += _send(nodes, node, entries, spans[row], messages, reached)
-            if unchecked >= _CHECK_EVERY and nodes[node].parent == top:
-                unchecked = 0
-                if _any_small(product):
-                    for c in range(components):
-                        logs[c], product[c] = (logs[c] if in_logs else 0) + np.log(product[c]), 1
-                    in_logs = True
+            if least + nodes[node].least < _FLOOR:  # the product could underflow
+                for c in range(components):
+                    logs[c], product[c] = (logs[c] if in_logs else 0) + np.log(product[c]), 1
+                least, in_logs = 0.0, True
+            least += nodes[node].least * _send(nodes, node, entries, spans[row], messages, reached)
         shift = 0.0
         if in_logs:
             for c in range(components):
@@ -192,33 +199,32 @@ def _send(
     if parent < len(spans) and spans[parent, 1] > 0:
         first, end = int(spans[parent, 0]), math.ceil(spans[parent, 1])
     work, components = unsigned(len(messages) - 1), messages.shape[1]
+    low, high = int(start), math.ceil(stop) - 1
     for given in range(first, end):
+        target, table = unsigned(nodes[parent].message + given), own.table + given * own.states
+        for c in range(0 if reached[parent] else components):
+            messages[target, c] = 1.0
+        if not reached[node] and low <= high <= low + 1:  # a leaf with a value needs one pass
+            lower, upper = min(stop, low + 1) - start, max(stop - (low + 1), 0.0)
+            one, other = unsigned(table + low), unsigned(table + high)
+            for c in range(components):
+                messages[target, c] *= lower * entries[one, c] + upper * entries[other, c]
+            continue
         for c in range(components):
             messages[work, c] = 0.0
-        for state in range(int(start), math.ceil(stop)):
+        for state in range(low, high + 1):
             weight = min(stop, state + 1) - max(start, state)
-            row, below = unsigned(own.table + given * own.states + state), own.message + state
+            row, below = unsigned(table + state), own.message + state
             if reached[node]:
                 for c in range(components):
                     messages[work, c] += weight * entries[row, c] * messages[unsigned(below), c]
             else:
                 for c in range(components):
                     messages[work, c] += weight * entries[row, c]
-        target = unsigned(nodes[parent].message + given)
-        for c in range(0 if reached[parent] else components):
-            messages[target, c] = 1.0
         for c in range(components):
             messages[target, c] *= messages[work, c]
     reached[node], reached[parent] = False, True
     return 1
-
-
-@inline
-def _any_small(product: Floats) -> bool:
-    small = 0
-    for c in range(len(product)):
-        small += product[c] < _SMALL
-    return small > 0
 
 
 @inline

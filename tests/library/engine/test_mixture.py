@@ -115,6 +115,14 @@ def test_a_thousand_findings_do_not_underflow():
     assert_agrees_with_the_engine(mixture, network, rows, np.array([3, 999, 3, 500]))
 
 
+def test_a_few_findings_with_extreme_tables_do_not_underflow():
+    test = np.array([[1, 1e-100], [1e-100, 1]])[:, :, None]
+    mixture = Mixture(np.array([[0.3], [0.7]]), np.full(8, 2), np.tile(test, (8, 1, 1)), {})
+    spans = np.repeat([[0.0, 1.0], [1.0, 2.0]], 4, axis=0)
+
+    assert mixture.posteriors(spans[None])[0] == pytest.approx([0.3, 0.7])
+
+
 def test_a_class_that_five_hundred_findings_all_but_rule_out_is_brought_back_by_the_rest():
     test = np.array([[0.999, 0.001], [0.001, 0.999]])[:, :, None]
     mixture = Mixture(np.array([[0.3], [0.7]]), np.full(1000, 2), np.tile(test, (1000, 1, 1)), {})
