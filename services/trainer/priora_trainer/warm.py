@@ -16,10 +16,10 @@ from priora_trainer.learning import learn_structure
 
 
 def warm() -> None:
-    """What a default study needs. The network comes last, since inference compiles the engine too."""
+    """What a default study needs. The network comes last: inference compiles the engine too."""
     in_turn(_warm_baselines)
     in_turn(diagnosis.warm)
-    in_turn(lambda: _experiment({"baselines": []}).run("network.final"))
+    in_turn(_warm_network)
 
 
 def warm_everything() -> None:
@@ -39,6 +39,10 @@ def warm_everything() -> None:
 
 def _warm_baselines() -> None:
     _experiment({"baselines": ["random_forest"]}).run("random_forest.fold-1")
+
+
+def _warm_network() -> None:
+    _experiment({"baselines": []}).run("network.final")
 
 
 def _experiment(terms: dict[str, Any]) -> Experiment:

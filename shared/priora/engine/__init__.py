@@ -1,12 +1,9 @@
 """Exact inference by variable elimination. `priora.Network` is its public face."""
 
-import numpy as np
-
 from priora.engine.assignments import Assignment
 from priora.engine.core import Engine
 from priora.engine.evidence import Encoder
 from priora.engine.graph import Graph
-from priora.engine.mixture import Mixture
 from priora.engine.sensitivity import Sensitivity
 from priora.engine.tables import flatten
 
