@@ -163,6 +163,8 @@ def cost() -> Table:
         [record] = records_of(patient)
         bounds = [(name, f">{value:.1f}") for name, value in record.items()]
         calls += [partial(diagnose, model, [record | dict(some)]) for some in (bounds[:1], bounds)]
+        for call in calls:
+            call()  # the first call may compile
         name = f"Default, {findings:,} measurements, {1 - hidden:.0%} known, alone"
         rows.append([name, *(f"{cpu_seconds(call) * 1e6:,.0f}" for call in calls)])
     return Table(

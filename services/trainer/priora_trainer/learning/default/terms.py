@@ -123,7 +123,7 @@ def _usual_weight(sample: TrainingSet) -> float:
         own = ratios[labels == label]
         spread[labels == label] = own - own.mean(axis=0)
     spread -= (spread @ sample.base_rate)[:, :, None]
-    apart, together = (spread**2).sum(axis=1), spread.sum(axis=1) ** 2
+    apart, together = np.einsum("rfk,rfk->rk", spread, spread), np.einsum("rfk->rk", spread) ** 2
     variances = np.array([apart, together]).mean(axis=1) @ sample.base_rate + 0.01  # never 0 / 0
     return min(float(variances[0] / variances[1]), 1)
 
