@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from timeit import timeit
 
 import numpy as np
 
@@ -166,7 +167,9 @@ def cost() -> Table:
         for call in calls:
             call()  # the first call may compile
         name = f"Default, {findings:,} measurements, {1 - hidden:.0%} known, alone"
-        rows.append([name, *(f"{cpu_seconds(call) * 1e6:,.0f}" for call in calls)])
+        # One call is too short for the CPU clock.
+        times = [cpu_seconds(partial(timeit, call, number=100)) / 100 for call in calls]
+        rows.append([name, *(f"{seconds * 1e6:,.0f}" for seconds in times)])
     return Table(
         "Cost of a reply",
         "CPU microseconds for each record, without HTTP. Target: with 20 findings, the three "
