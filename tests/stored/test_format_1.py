@@ -1,7 +1,7 @@
 """Versions of format 1 give the answers that they were validated with.
 
-`format-1/diagnoses.json` has what `diagnose` of release 0.1.0 replied, with every extra. The home
-has no tempered version, so in some replies its tree-augmented one was first given a power.
+`diagnoses_of_format_1.json` has what `diagnose` of release 0.1.0 replied, with every extra. The
+home has no tempered version, so in some replies its tree-augmented one was first given a power.
 """
 
 import json
@@ -19,7 +19,7 @@ from tests.stored.test_released_formats import assert_holds
 
 FOLDER = Path(__file__).with_name("format-1")
 VERSIONS = FOLDER / "home" / "blobs" / "versions"
-DIAGNOSES = json.loads((FOLDER / "diagnoses.json").read_text())
+DIAGNOSES = json.loads(FOLDER.with_name("diagnoses_of_format_1.json").read_text())
 
 
 def stored(version, power=None):
