@@ -8,10 +8,8 @@ further row is worth at least the product of the two shares of variance that lie
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from priora.arrays import Floats, Indices
 
 _PAIRS = 1000
 _CASE_MIX = 0.1

@@ -13,6 +13,11 @@ def listed(names: Collection[object], most: int = 6) -> str:
     return ", ".join(map(repr, islice(names, most))) + more
 
 
+def plain(value: float | str) -> str:
+    """A state's name, or a number without its rounding error."""
+    return value if isinstance(value, str) else f"{value:.12g}"
+
+
 def percent(probability: float) -> str:
     """A probability is never worded as a certainty, which floating point alone can make it."""
     if probability < 0.001:

@@ -25,6 +25,4 @@ def upgrade_notice(registry: Registry, version: Version) -> str | None:
 
 def _was_trained(registry: Registry, version: Version) -> bool:
     """An imported or dictated network has no calibration, and an update keeps its base's."""
-    while version.provenance["kind"] == "update":
-        version = registry.versions.get(version.model, version.provenance["base"])
-    return bool(version.provenance.get("dataset"))
+    return bool(registry.versions.with_bases(version)[-1].provenance.get("dataset"))

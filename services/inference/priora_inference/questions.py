@@ -9,7 +9,7 @@ import numpy as np
 from priora.codebook import Category, Measurement, Variable
 from priora.diagnosis.case import Prevalence, read_prevalence
 from priora.errors import InvalidInput, TooLarge
-from priora.model import Model, SubtypeModel
+from priora.model import Model
 
 Answer = dict[str, Any]
 
@@ -52,8 +52,7 @@ def value_of_information(
     target = target or model.codebook.target.name
     evidence = _in_states(model, **given)
     if candidates is None:
-        others = (name for name in _unknown(model, **given) if name != target)
-        candidates = [name for name in others if not _is_subtype(model, name)]
+        candidates = [v for v in _unknown(model, **given) if v not in (target, model.subtype)]
     bits = model.network.value_of_information(target, candidates=candidates, **evidence)
     return {"target": target, "values": [{"variable": v, "bits": b} for v, b in bits.items()]}
 
@@ -73,7 +72,7 @@ def sample(model: Model, rows: int, seed: int, **given: Any) -> Answer:
         most = _MOST_SAMPLED_CELLS // len(states)
         raise TooLarge(f"Ask this network for at most {most:,} rows at a time.", fields=["rows"])
     codes = model.network.sample_codes(rows, seed, _in_states(model, **given)["do"])
-    shown = [(at, name) for at, name in enumerate(states) if not _is_subtype(model, name)]
+    shown = [(at, name) for at, name in enumerate(states) if name != model.subtype]
     records = [{name: states[name][row[at]] for at, name in shown} for row in codes.tolist()]
     return {"records": records}
 
@@ -159,11 +158,6 @@ def _on_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float
             if (weights := model.weights_of(name, np.array(extents))).min() < 1:
                 found[name] = weights.tolist()
     return found
-
-
-def _is_subtype(model: Model, name: str) -> bool:
-    """The default model's latent variable is no part of a patient's record, and has no test."""
-    return isinstance(model, SubtypeModel) and name == model.subtype
 
 
 def _unknown(model: Model, evidence: Mapping[str, Any] | None = None, **given: Any) -> list[str]:

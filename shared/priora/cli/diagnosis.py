@@ -12,7 +12,7 @@ import typer
 from priora.cli import terminal as t
 from priora.cli.table_options import Stated, reads_table
 from priora.errors import InvalidInput
-from priora.phrases import percent
+from priora.phrases import percent, plain
 
 commands = typer.Typer()
 
@@ -117,7 +117,7 @@ def risk_curve(
         t.show_json(curve)
         return
     columns = {
-        f"P({name} | {by}={_plain(line['given'])})" if by else f"P({name})": line["probabilities"][
+        f"P({name} | {by}={plain(line['given'])})" if by else f"P({name})": line["probabilities"][
             name
         ]
         for line in curve["lines"]
@@ -125,7 +125,7 @@ def risk_curve(
     }
     alone = len(columns) == 1
     rows = [
-        [_plain(value), *("impossible" if p is None else percent(p) for p in risks)]
+        [plain(value), *("impossible" if p is None else percent(p) for p in risks)]
         + [t.bar(risks[0] or 0)] * alone
         for value, *risks in zip(curve["values"], *columns.values(), strict=True)
     ]
@@ -216,10 +216,6 @@ def _states(posterior: Mapping[str, float], knots: int, whole: bool) -> list[Seq
     states, totals = list(posterior), list(accumulate(posterior.values()))[:knots]
     low, middle, high = (states[bisect_left(totals, q * totals[-1])] for q in (0.1, 0.5, 0.9))
     return [(f"about {middle} ({low} to {high})", "", ""), *rows[knots:]]
-
-
-def _plain(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.12g}"
 
 
 def _pairs(given: Sequence[str]) -> dict[str, str]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.arrays import Floats
 from priora.codebook import BLANK, Category, Codebook, Measurement
@@ -73,10 +72,6 @@ def read_values(codebook: Codebook, records: Sequence[Record], spans: Floats) ->
         finding = codebook.findings[column]
         values[row, column] = finding.read(records[row][finding.name])
     return values
-
-
-def is_wide(spans: Floats) -> NDArray[np.bool_]:
-    return spans[..., 1] > spans[..., 0] + 1
 
 
 def _is_outside(finding: Measurement, low: float, high: float) -> bool:

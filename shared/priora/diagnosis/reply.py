@@ -12,10 +12,11 @@ from priora.arrays import Floats
 from priora.diagnosis.case import Case, Prevalence, by_class, read_prevalence
 from priora.diagnosis.explanation import explain
 from priora.diagnosis.next_test import next_tests
-from priora.diagnosis.records import Record, is_wide, read_records, read_values
+from priora.diagnosis.records import Record, read_records, read_values
 from priora.diagnosis.warnings import conflicts, outside_range, warning
 from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarge, suggestion
 from priora.model import Model, Patient
+from priora.model.states import is_wide
 from priora.model.tiny import tiny_models
 
 Result = dict[str, Any] | PrioraError

@@ -143,6 +143,11 @@ class Model:
         return StateIndex(self.codebook.findings)
 
     @cached_property
+    def subtype(self) -> str | None:
+        """Only the default model has one. It is no part of a record, and has no test."""
+        return None
+
+    @cached_property
     def no_findings(self) -> Floats:
         return np.full((len(self.codebook.findings), 2), UNKNOWN)
 

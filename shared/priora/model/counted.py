@@ -8,6 +8,7 @@ import numpy as np
 from priora.arrays import Floats
 from priora.model.base import Model, Patient
 from priora.model.delta import interval_ends, log_odds_variances
+from priora.model.states import is_wide
 from priora.network import Network
 
 
@@ -55,7 +56,7 @@ class CountedModel(Model):
         finding has the prior of two states.
         """
         network, halves = self.network, dict.fromkeys(self.counts, 0.5)
-        for column in np.flatnonzero(patient.spans[:, 1] - patient.spans[:, 0] > 1).tolist():
+        for column in np.flatnonzero(is_wide(patient.spans)).tolist():
             finding = self.codebook.findings[column]
             if not any(finding.name in parents for parents in network.parents.values()):
                 halves[finding.name] = 1 / len(finding.states)

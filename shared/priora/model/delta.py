@@ -7,7 +7,7 @@ import numpy as np
 from priora.arrays import Floats
 from priora.kernels import kernel
 
-REACH = NormalDist().inv_cdf(0.95)
+Z_SCORE = NormalDist().inv_cdf(0.95)
 
 
 @kernel
@@ -34,7 +34,7 @@ def interval_ends(served: Floats, variances: Floats) -> Floats:
     ends = np.empty((len(served), 2))
     for label, own in enumerate(served):
         rest = served[:label].sum() + served[label + 1 :].sum()  # 1 - own would lose digits
-        factor = np.exp(min(REACH * np.sqrt(variances[label]), 500.0))
+        factor = np.exp(min(Z_SCORE * np.sqrt(variances[label]), 500.0))
         ends[label, 0] = min(own / (own + rest * factor), own)
         ends[label, 1] = max(own * factor / (own * factor + rest), own)
     return ends

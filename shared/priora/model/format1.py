@@ -14,7 +14,8 @@ from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Codebook
 from priora.model.base import Model, Patient
 from priora.model.counted import CountedModel
-from priora.model.delta import REACH, interval_ends, log_odds_variances
+from priora.model.delta import Z_SCORE, interval_ends, log_odds_variances
+from priora.model.states import is_wide
 from priora.network import Network
 
 
@@ -89,7 +90,7 @@ class Scorecard(Model):
         others = 1 - np.eye(len(p))
         q, rest = others @ p, others @ served
         sampling = interval_ends(p, log_odds_variances(served, covariance)).T - p
-        fall, rise = np.minimum(np.hypot(sampling, REACH * np.sqrt(misfit * p * q)), [p, q])
+        fall, rise = np.minimum(np.hypot(sampling, Z_SCORE * np.sqrt(misfit * p * q)), [p, q])
         lowest, highest = served * (1 - fall / p), served * (1 + rise / p)
         with np.errstate(invalid="ignore"):
             low = lowest / (lowest + rest * (1 + fall / q))
@@ -120,7 +121,7 @@ class Scorecard(Model):
         return np.ascontiguousarray(self._points_of(self._by_state, self.states.columns))
 
     def _points(self, spans: Floats) -> Floats:
-        if not (spans[:, :, 1] > spans[:, :, 0] + 1).any():
+        if not is_wide(spans).any():
             return self.states.sums(self._state_points, spans)
         sums = self.states.sums(self._by_state, spans)
         return self._points_of(sums, slice(None)) * (spans[:, :, 1:] > 0)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from priora.arrays import Floats, Indices
 from priora.kernels import kernel
 from priora.model.base import Patient
-from priora.model.delta import REACH, interval_ends, log_odds_variances
+from priora.model.delta import Z_SCORE, interval_ends, log_odds_variances
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
 
@@ -69,7 +69,7 @@ class Intervals:
         if (count := np.count_nonzero(known)) > 1:
             variances += _DEPENDENCE * (1 - explained) * (self._unexplained @ known) / count
         sureness = 2 * patient.posterior - 1
-        outward = variances * (1 + _SKEW * REACH * np.sqrt(variances) * sureness**2) ** 2
+        outward = variances * (1 + _SKEW * Z_SCORE * np.sqrt(variances) * sureness**2) ** 2
         near, far = interval_ends(served, variances), interval_ends(served, outward)
         return np.where(sureness[:, None] * [-1, 1] > 0, far, near)
 

@@ -77,6 +77,11 @@ class StateIndex:
         return np.add.reduceat(by_state, self.first) if len(self) else by_state
 
 
+def is_wide(spans: Floats) -> NDArray[np.bool_]:
+    """Which spans are longer than one state, as only a bound's can be."""
+    return spans[..., 1] > spans[..., 0] + 1
+
+
 @kernel
 def _spans(
     findings: NDArray[np.void],

@@ -108,6 +108,13 @@ class Versions:
         latest = self.lineage(model).latest
         raise NotFound(f"{model!r} has no version {number}. Its newest is {latest}.")
 
+    def with_bases(self, version: Version) -> list[Version]:
+        """A version and, if it is an update, each that it rests on, back to the original."""
+        versions = [version]
+        while versions[-1].provenance["kind"] == "update":
+            versions.append(self.get(version.model, versions[-1].provenance["base"]))
+        return versions
+
     def models(self, paging: Paging) -> Page[Lineage]:
         return self._database.page(select(Lineage), Lineage.name, paging, descending=False)
 

@@ -133,7 +133,7 @@ def show_table(ref: str, variable: str, limit: int, after: int, subtype: str | N
     table, parents = network.tables[variable], network.parents[variable]
     states = [network.states[parent] for parent in parents]
     if subtype is not None:
-        if _subtype(model) not in parents or subtype not in states[-1]:  # it is the last parent
+        if model.subtype not in parents or subtype not in states[-1]:  # it is the last parent
             message = f"The table of {variable!r} has no subtype {subtype!r}."
             raise InvalidInput(message, fields=["subtype"])
         table, states[-1] = table[..., states[-1].index(subtype), :], (subtype,)
@@ -148,7 +148,7 @@ def _graph(version: Version) -> dict[str, Any]:
     from priora import drawing  # it brings in networkx and SciPy, as predictions do not
 
     model, strengths = gateway().model(version), _strengths(version)
-    network, target, subtype = model.network, model.codebook.target.name, _subtype(model)
+    network, target, subtype = model.network, model.codebook.target.name, model.subtype
     nodes = {name: _node(model, name) for name in network.states}
     sizes = {name: (_WIDTH, _height(node, name == subtype)) for name, node in nodes.items()}
     if subtype is None:
@@ -179,10 +179,6 @@ def _graph(version: Version) -> dict[str, Any]:
         "width": layout.width,
         "height": layout.height,
     }
-
-
-def _subtype(model: Model) -> str | None:
-    return model.subtype if isinstance(model, SubtypeModel) else None
 
 
 def _node(model: Model, name: str) -> dict[str, Any]:
@@ -221,7 +217,7 @@ def _influence(model: Model, parent: str, child: str) -> float:
     The class acts through the subtype too, so for its arcs the other parents are summed out.
     """
     network, position = model.network, model.codebook.position
-    if parent not in position and _subtype(model) in network.parents[child]:
+    if parent not in position and model.subtype in network.parents[child]:
         by_state = model.likelihoods[model.states.of(position[child])].T
     else:
         by_state = np.moveaxis(network.tables[child], network.parents[child].index(parent), 0)

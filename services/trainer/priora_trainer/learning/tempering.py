@@ -15,7 +15,7 @@ _MOST_ROWS = 2000
 """Held-out rows are enough at this many, so a large cohort pays for one refit and not five."""
 
 _POWERS = np.geomspace(1 / 64, 2, 85)
-_SURE = 1.0
+_STANDARD_ERRORS = 1.0
 """The standard errors by which tempering must beat the network as it is."""
 
 _ROUNDS = 20
@@ -58,7 +58,7 @@ def calibrate(
         ]
     )
     error = gains.std() * np.sqrt(cohort.rows_per_patient / len(gains))
-    return tempered(model, power) if gains.mean() > _SURE * error + _FLOOR else model
+    return tempered(model, power) if gains.mean() > _STANDARD_ERRORS * error + _FLOOR else model
 
 
 def tempered(model: CountedModel, power: float) -> CountedModel:

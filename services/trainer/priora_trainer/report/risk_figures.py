@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from priora.phrases import plain
 from priora_trainer.report.charts import Axis, Chart, Line, Numbers, Section
 
 _MOST_STATES = 12
@@ -33,7 +34,7 @@ def risk_figures(curves: Sequence[Section]) -> list[RiskFigure]:
 
 def _series(curve: Section) -> dict[str, Numbers]:
     return {
-        name if curve["by"] is None else f"{curve['by']} = {_plain(line['given'])}": [
+        name if curve["by"] is None else f"{curve['by']} = {plain(line['given'])}": [
             risk and 100 * risk for risk in line["probabilities"][name]
         ]
         for line in curve["lines"]
@@ -59,14 +60,10 @@ def _figure(curve: Section, ceiling: float) -> RiskFigure:
         if not others:
             lines.insert(0, Line("guide", [low, high], [100 * curve["base_rate"][first]] * 2))
         chart = Chart("", across, Axis("Probability (%)", 0, ceiling, ceiling / 4), lines)
-        if far := [_plain(end) for end in (numbers[0], numbers[-1]) if not low <= end <= high]:
+        if far := [plain(end) for end in (numbers[0], numbers[-1]) if not low <= end <= high]:
             remark = f"Rare values, out to {' and '.join(far)}, are off the axis."
     if len(states) > _MOST_STATES:
         remark = f"Shown are {_MOST_STATES} of {len(states)} states."
     title = curve["finding"] + ("" if by is None else f", by {by}")
     bars = {state: risks for state, *risks in states[:_MOST_STATES]}
     return RiskFigure(title, caption, remark, styles, chart, bars, ceiling)
-
-
-def _plain(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.12g}"

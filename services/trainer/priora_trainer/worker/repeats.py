@@ -1,7 +1,5 @@
 """Keeps an update from counting a version's own patients a second time."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from priora.codebook import Codebook
@@ -11,7 +9,7 @@ from priora.registry import Registry
 from priora.registry.versions import Version
 from priora_trainer.worker.comparison import Contender
 
-_SURE, _MOST_REPEATED = 5, 0.05
+_TIMES_CHANCE, _MOST_REPEATED = 5, 0.05
 """Repeats count if they are this many times what chance would give, and this part of the table."""
 
 
@@ -20,7 +18,7 @@ def refuse_repeats(registry: Registry, version: Version, frame: pd.DataFrame, sh
 
     Those rows would narrow every interval, and would be scored as if they were held out.
     """
-    for earlier in _lineage(registry, version):
+    for earlier in registry.versions.with_bases(version):
         if earlier.provenance.get("sha256") == sha256 or _repeats(
             Contender(registry, earlier), frame
         ):
@@ -30,13 +28,6 @@ def refuse_repeats(registry: Registry, version: Version, frame: pd.DataFrame, sh
             )
 
 
-def _lineage(registry: Registry, version: Version) -> Iterator[Version]:
-    yield version
-    while version.provenance["kind"] == "update":
-        version = registry.versions.get(version.model, version.provenance["base"])
-        yield version
-
-
 def _repeats(earlier: Contender, frame: pd.DataFrame) -> bool:
     if earlier.cohort is None:
         return False
@@ -44,7 +35,7 @@ def _repeats(earlier: Contender, frame: pd.DataFrame) -> bool:
     # Two rows are equal by chance about as often between the tables as within the old one.
     chance = (old.duplicated().sum() + 1) * 2 * len(new) / len(old)
     repeated = old.drop_duplicates().isin(new).sum()
-    return bool(repeated > max(_SURE * (chance + 1), _MOST_REPEATED * len(new)))
+    return bool(repeated > max(_TIMES_CHANCE * (chance + 1), _MOST_REPEATED * len(new)))
 
 
 def _hashes(frame: pd.DataFrame, codebook: Codebook) -> pd.Series:

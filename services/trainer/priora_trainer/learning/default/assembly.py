@@ -18,7 +18,7 @@ from priora_trainer.learning.default.subtypes import Patients, Targets, fit_subt
 _ALWAYS_TRIED = 64
 """The strongest findings may depend on the subtype. Others may if they are probably relevant."""
 
-_SURE = 1.5
+_STANDARD_ERRORS = 1.5
 """The standard errors by which a finding's correlations must exceed chance."""
 
 _SMOOTHED_PATIENTS = 100.0
@@ -102,7 +102,7 @@ def _linked(
         np.intp,
     )
     excess, error = excess_correlations(sample, patients, tried, means, joint)
-    linked: list[int] = tried[(excess > _SURE * error) | np.isin(tried, paired)].tolist()
+    linked: list[int] = tried[(excess > _STANDARD_ERRORS * error) | np.isin(tried, paired)].tolist()
     return linked if len(linked) > 1 else []
 
 

@@ -28,7 +28,7 @@ _MOST_LOG = 25.0
 _MONOTONE_ROUNDS = 5
 
 _BATCH, _FEWEST_STEPS, _MOST_STEPS = 256, 50, 400
-_EFFORT, _LEAST_STEPS = 1e5, 10
+_EFFORT, _FEWEST_STEPS_IF_WIDE = 1e5, 10
 """Multiplications for each patient. A very wide table takes fewer steps to stay near them."""
 
 _RATE, _MOMENTUM, _MEMORY = 0.1, 0.8, 0.98
@@ -94,7 +94,7 @@ def fit_subtypes(targets: Targets, patients: Patients, risk: Risk, seed: int) ->
     steps = int(np.clip(patients.size / 10, _FEWEST_STEPS, _MOST_STEPS))
     batch = min(_BATCH, len(patients.labels) // 2 + 16)
     effort = (len(states) * 10 + len(states.sizes) * batch) * len(base_rate) * count
-    steps = int(np.clip(_EFFORT * patients.size / effort, _LEAST_STEPS, steps))
+    steps = int(np.clip(_EFFORT * patients.size / effort, _FEWEST_STEPS_IF_WIDE, steps))
     batches = patients.draw(steps * batch, random).reshape(steps, batch)
     slopes, points, sizes = _start(
         targets, patients.codes[np.unique(batches.ravel()[:2000])], count, random
