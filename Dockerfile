@@ -1,5 +1,5 @@
 # One image for the three services and the command line. See docs/deployment.md.
-FROM python:3.11-slim-bookworm AS base
+FROM python:3.14-slim-trixie AS base
 
 # numba keys its cache by the processor's model and features. Kernels compiled for the build
 # machine would be compiled again on every node of another kind, so these are for any.

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PYTEST_OPTIONS ?=
 
@@ -20,7 +20,7 @@ bench: .venv/.installed-test .venv/.installed-boosters
 	$(BIN)/python -m benchmarks --write
 
 pins: .venv/.installed-lint
-	$(BIN)/uv pip compile --quiet --all-extras --universal --python-version 3.11 --no-header \
+	$(BIN)/uv pip compile --quiet --all-extras --universal --upgrade --no-header \
 		--no-annotate --only-binary :all: pyproject.toml --output-file constraints.txt
 
 include deploy/compose.mk

@@ -123,7 +123,7 @@ def accuracy(cohorts, fit_released) -> Iterator[Table]:
         "two patients, whose ranks make a quarter of the AUC in their folds.",
         ["Cohort", *header],
         [
-            [name, *map("{:.3f} ({:.3f})".format, ours, theirs)]
+            [name, *map("{:.3f} ({:.3f})".format, ours, theirs, strict=True)]
             for name, ours, theirs in zip(cohorts, scores[0], scores[1], strict=True)
         ],
     )

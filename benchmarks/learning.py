@@ -6,7 +6,7 @@ import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,6 @@ from priora.codebook import Category, Codebook, Measurement
 from priora.study.network import Arc, NetworkPlan
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning import learn_model, learn_structure
-
-Result = TypeVar("Result")
 
 
 def tables() -> Iterator[Table]:
@@ -172,6 +170,6 @@ def _cost(call: Callable[[], object]) -> Sequence[float]:
     return seconds, peak
 
 
-def _once(call: Callable[[], Result]) -> tuple[Result, float]:
+def _once[Result](call: Callable[[], Result]) -> tuple[Result, float]:
     start = time.process_time()
     return call(), time.process_time() - start

@@ -75,5 +75,5 @@ def _row(case: Prediction, codebook: Codebook, identifying: list[str]) -> dict[s
     return dict.fromkeys(identifying, case.id) | known | {codebook.target.name: case.outcome}
 
 
-def _as_text(frame: "pd.DataFrame") -> "pd.DataFrame":
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(object).map(text, na_action="ignore")

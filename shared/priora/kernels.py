@@ -12,14 +12,12 @@ function calls and the constants that it reads. So the cache is named after all 
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 import numpy as np
 
 from priora.sources import source_digest
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # numba compiles a kernel afresh for each constant, and each kind of integer, that it is passed.
 signed = cast(Callable[[int], int], np.int64)
@@ -39,9 +37,9 @@ _DEFAULTS: dict[str, Any] = {
 
 
 @overload
-def kernel(function: F, /, **options: Any) -> F: ...
+def kernel[F: Callable[..., Any]](function: F, /, **options: Any) -> F: ...
 @overload
-def kernel(**options: Any) -> Callable[[F], F]: ...
+def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]: ...
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Use as `@kernel`, or with options of `numba.njit`, as in `@kernel(fastmath={"reassoc"})`.
 
@@ -55,17 +53,17 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     return numba.njit(**options)(function)
 
 
-def lean_kernel(function: F) -> F:
+def lean_kernel[F: Callable[..., Any]](function: F) -> F:
     """It only borrows arrays, and so counts no references, which is most of a short call."""
     return kernel(function, _nrt=False)
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """It is compiled into its callers, and cached with them."""
     return kernel(function, _nrt=False, forceinline=True, cache=False, no_cpython_wrapper=True)
 
 
-def unchecked(function: F, *example: object) -> F:
+def unchecked[F: Callable[..., Any]](function: F, *example: object) -> F:
     """A kernel's machine code for arguments of the types of `example`, and for no others.
 
     It skips numba's check of each argument's type, which takes as long as a small question.

@@ -96,7 +96,7 @@ class Network:
     # Files and pgmpy
 
     @staticmethod
-    def load(path: str | PathLike[str]) -> "Network":
+    def load(path: str | PathLike[str]) -> Network:
         """Read a BIF, XMLBIF, Hugin NET or GeNIe XDSL file, told apart by its extension."""
         from priora import formats
 
@@ -108,7 +108,7 @@ class Network:
         formats.save(self, path)
 
     @staticmethod
-    def from_pgmpy(model: Any) -> "Network":
+    def from_pgmpy(model: Any) -> Network:
         from priora import formats
 
         return formats.from_pgmpy(model)
@@ -247,7 +247,7 @@ class Network:
 
     # Many patients
 
-    def posteriors(self, target: str, frame: "pd.DataFrame") -> Floats:
+    def posteriors(self, target: str, frame: pd.DataFrame) -> Floats:
         """Rows by the target's states, for a table of findings. NaN or None is unknown."""
         from priora.engine.frames import codes_of_frame
 
@@ -259,7 +259,7 @@ class Network:
             raise self._engine.contradiction(given.take(impossible[:1]), where)
         return answers
 
-    def sample(self, n: int, seed: int = 0, do: Interventions | None = None) -> "pd.DataFrame":
+    def sample(self, n: int, seed: int = 0, do: Interventions | None = None) -> pd.DataFrame:
         """`n` independent patients, as state names."""
         from priora.engine.frames import frame_of_codes
 

@@ -73,7 +73,7 @@ def convert(
                     amount = amount * _registry().Quantity(molar_mass, "g/mol") ** power
                 if math.isfinite(result := amount.m_as(target.units) / target.magnitude):
                     return float(f"{result:.{_DIGITS}g}")
-    except (LarkError, PintError, ArithmeticError):
+    except LarkError, PintError, ArithmeticError:
         obstacle = None
     raise InvalidInput(f"{given} cannot be converted to {wanted}{obstacle or ''}.", fields=["unit"])
 

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from flask import Request, current_app
 
@@ -13,15 +13,13 @@ from priora.registry.keys import ROLES, Key
 from priora.service.web import current_request
 from priora_api.wiring import gateway
 
-View = TypeVar("View", bound=Callable[..., Any])
-
 SESSION_COOKIE = "priora_session"
 CSRF_HEADER = "X-CSRF-Token"
 CALLER = "priora.caller"
 """Where a request's WSGI environment holds its key. Flask's `g` costs more for each access."""
 
 
-def allow(*roles: str) -> Callable[[View], View]:
+def allow[View: Callable[..., Any]](*roles: str) -> Callable[[View], View]:
     def mark(view: View) -> View:
         vars(view)["roles"] = frozenset({"admin", *roles})
         return view
@@ -32,7 +30,7 @@ def allow(*roles: str) -> Callable[[View], View]:
 any_key = allow(*ROLES)
 
 
-def public(view: View) -> View:
+def public[View: Callable[..., Any]](view: View) -> View:
     """Marks a view that needs no key, or that identifies its caller in a way of its own."""
     vars(view)["roles"] = None
     return view

@@ -15,7 +15,7 @@ def upgrade_notice(registry: Registry, version: Version) -> str | None:
     command = f"`priora retrain {version}`"
     try:
         original_cohort(registry, version)
-    except (Conflict, NotFound):
+    except Conflict, NotFound:
         command = f"`priora retrain {version} FILE`, where FILE is the whole cohort"
     return (
         f"{version} is of an earlier format, so its diagnoses can differ from its network's "

@@ -34,7 +34,7 @@ class Shelf:
         model: Model = self._get(name, number, None).item
         return model
 
-    def baseline(self, name: str, number: int, classifier: str) -> "Baseline":
+    def baseline(self, name: str, number: int, classifier: str) -> Baseline:
         baseline: Baseline = self._get(name, number, classifier).item
         return baseline
 

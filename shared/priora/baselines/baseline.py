@@ -55,7 +55,7 @@ class Baseline:
             if self.calibration:
                 logits = self.calibration.logits(logits)
             probabilities[batch, self.class_rows > 0] = softmax(logits)
-        return hedged(probabilities, self.class_rows.sum())
+        return hedged(probabilities, int(self.class_rows.sum()))
 
     def to_bytes(self) -> bytes:
         from skops.io import dumps

@@ -19,7 +19,7 @@ commands.add_typer(jobs, name="jobs")
 commands.add_typer(datasets, name="datasets")
 
 
-def follow(client: "Client", job: dict[str, Any]) -> dict[str, Any]:
+def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
     """Waits for a job to succeed, with a progress bar. Ctrl-C leaves the job running."""
     from rich import progress
 

@@ -144,7 +144,7 @@ def export(
     t.say(f"Wrote {file}.")
 
 
-def show_report(client: "Client", of: Any, page: Path | None, as_json: bool) -> None:
+def show_report(client: Client, of: Any, page: Path | None, as_json: bool) -> None:
     found = client.report(of)
     if page:
         page.write_bytes(client.report_page(of))

@@ -18,7 +18,7 @@ def name_after(file: Path) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", plain).strip("-_.")[:63]
 
 
-def unambiguous_name(client: "Client", file: Path, target: str) -> str:
+def unambiguous_name(client: Client, file: Path, target: str) -> str:
     """Two files can share a name, and have nothing to do with each other."""
     if not (name := name_after(file)):
         raise InvalidInput("The file's name will not do for a model. Give one with --model.")

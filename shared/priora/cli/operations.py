@@ -89,7 +89,7 @@ def migrate() -> None:
     t.say("The database is up to date.")
 
 
-def _registry() -> "Registry":
+def _registry() -> Registry:
     """These commands work on the stores that the settings name, and not through the gateway."""
     from priora.registry import Registry
     from priora.settings import read_settings

@@ -103,5 +103,5 @@ def _write_csv(table: pd.DataFrame, out: IO[str], header: bool) -> None:
     distinct = set().union(*rows)
     defused = {cell: f"'{cell}" for cell in distinct if type(cell) is str and _FORMULA.match(cell)}
     if defused:
-        rows = [list(map(defused.get, row, row)) for row in rows]
+        rows = [list(map(defused.get, row, row, strict=True)) for row in rows]
     csv.writer(out, lineterminator="\n").writerows(rows)

@@ -28,13 +28,13 @@ Force = Annotated[bool, typer.Option("--force", help="Overwrite the file if it e
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def connect() -> "Client":
+def connect() -> Client:
     from priora.client import Client
 
     return Client(retries=3)
 
 
-def connect_about(ref: str) -> "Client":
+def connect_about(ref: str) -> Client:
     """For a command that shows or asks a version, whose user should know if it needs upgrading."""
     client = connect()
     remark_on_upgrades([client.version(ref)])
@@ -76,7 +76,7 @@ def show(document: object, as_json: bool, sentence: str) -> None:
         say(sentence)
 
 
-def console(*, stderr: bool = False) -> "Console":
+def console(*, stderr: bool = False) -> Console:
     from rich.console import Console
 
     screen = Console(stderr=stderr, markup=False, emoji=False, highlight=False)

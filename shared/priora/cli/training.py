@@ -146,12 +146,12 @@ def schedule(
     t.show_items([found], "every_hours filename promote next_at", as_json, "")
 
 
-def _dataset(client: "Client", data: str, table: Stated) -> str:
+def _dataset(client: Client, data: str, table: Stated) -> str:
     is_id = re.fullmatch("[0-9a-f]{32}", data) and not Path(data).exists()
     return data if is_id else str(client.upload(data, **table)["id"])
 
 
-def _conclude(client: "Client", job: dict[str, Any], as_json: bool) -> None:
+def _conclude(client: Client, job: dict[str, Any], as_json: bool) -> None:
     job = follow(client, job)
     ref, promotion = f"{job['model']}@{job['version']}", job["promotion"]
     validated = job["kind"] != "train" or job["request"]["dataset"]

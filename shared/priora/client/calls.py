@@ -59,7 +59,7 @@ class Client:
     # Diagnosis
 
     @overload
-    def predict(self, ref: str, patients: "pd.DataFrame", **options: Any) -> "pd.DataFrame": ...
+    def predict(self, ref: str, patients: pd.DataFrame, **options: Any) -> pd.DataFrame: ...
     @overload
     def predict(self, ref: str, patients: Mapping[str, Any], **options: Any) -> Document: ...
     def predict(self, ref: str, patients: Any, **options: Any) -> Any:
@@ -126,7 +126,7 @@ class Client:
 
     # Datasets and jobs
 
-    def upload(self, table: "pd.DataFrame | FilePath", **options: Any) -> Document:
+    def upload(self, table: pd.DataFrame | FilePath, **options: Any) -> Document:
         """`options` say how to read a file, as a study's `table` section does."""
         if isinstance(table, str | PathLike):
             with Path(table).open("rb") as file:
@@ -139,7 +139,7 @@ class Client:
 
     def train(
         self,
-        table: "pd.DataFrame | FilePath | None",
+        table: pd.DataFrame | FilePath | None,
         study: Mapping[str, Any],
         promote: bool = False,
     ) -> Document:
@@ -228,7 +228,7 @@ class Client:
             if page["next"] is None:
                 return
 
-    def table(self, *path: str, limit: int | None = None, **criteria: Any) -> "pd.DataFrame":
+    def table(self, *path: str, limit: int | None = None, **criteria: Any) -> pd.DataFrame:
         """The same as a DataFrame, as in `table("predictions", model="als", limit=1000)`."""
         import pandas as pd
 

@@ -150,7 +150,7 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Lay
     return Layout(round(width), round(height), boxes, arrows)
 
 
-def _depths(graph: "nx.DiGraph[str]") -> dict[str, int]:
+def _depths(graph: nx.DiGraph[str]) -> dict[str, int]:
     """Each variable's column: after its parents, and later still if that shortens the arcs."""
     generations = enumerate(nx.topological_generations(graph))
     depths = {name: depth for depth, names in generations for name in names}
@@ -160,9 +160,7 @@ def _depths(graph: "nx.DiGraph[str]") -> dict[str, int]:
     return depths
 
 
-def _wrapped(
-    graph: "nx.DiGraph[str]", rooms: Mapping[Slot, float], tallest: float
-) -> dict[str, int]:
+def _wrapped(graph: nx.DiGraph[str], rooms: Mapping[Slot, float], tallest: float) -> dict[str, int]:
     """The depths, with childless variables dealt out in turn, so that their arcs interleave."""
     depths = _depths(graph)
     wanted, filled = defaultdict[int, float](float), defaultdict[int, float](float)

@@ -54,7 +54,7 @@ def lay_out_in_plates(
     return Layout(round(right + MARGIN), round(top), boxes, arrows, plates)
 
 
-def _clusters(graph: "nx.DiGraph[str]", names: Sequence[str], sizes: Sizes) -> list[Layout]:
+def _clusters(graph: nx.DiGraph[str], names: Sequence[str], sizes: Sizes) -> list[Layout]:
     """Each set of findings that arcs join, laid out alone. The largest come first."""
     among, clusters = nx.DiGraph(graph.subgraph(names)), []
     joined = {name: part for part in nx.weakly_connected_components(among) for name in part}

@@ -41,12 +41,12 @@ class Evidence:
         """The variables that the first row observes, weighs or sets."""
         return np.flatnonzero((self.codes[0] != UNKNOWN) | (self.roles != PLAIN)).tolist()
 
-    def without(self, variables: list[int]) -> "Evidence":
+    def without(self, variables: list[int]) -> Evidence:
         codes, roles = self.codes.copy(), self.roles.copy()
         codes[:, variables], roles[variables] = UNKNOWN, PLAIN
         return Evidence(codes, roles, self.likelihoods)
 
-    def take(self, rows: ArrayLike) -> "Evidence":
+    def take(self, rows: ArrayLike) -> Evidence:
         rows = np.asarray(rows)
         if len(self.roles) == self.codes.shape[1]:
             return replace(self, codes=self.codes[rows])
@@ -84,7 +84,7 @@ class Encoder:
             for name, value in () if findings is None else findings.items():
                 number, code = exact[name][value]
                 row[number] = code
-        except (KeyError, TypeError, AttributeError):
+        except KeyError, TypeError, AttributeError:
             pass
         else:
             return Evidence(codes, nothing.roles, nothing.likelihoods)

@@ -66,7 +66,7 @@ class Graph:
     def number(self, name: str) -> int:
         try:
             return self.numbers[name]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise InvalidInput(
                 f"The network has no variable {name!r}.{suggestion(name, self.names)}",
                 fields=[str(name)],

@@ -36,7 +36,7 @@ def _shaped(graph: Graph, name: str, tables: Mapping[str, ArrayLike]) -> Floats:
         raise InvalidInput(f"{name!r} has no table.", fields=[name])
     try:
         table = np.asarray(tables[name], np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InvalidInput(
             f"The table of {name!r} is not a rectangular array of numbers.", fields=[name]
         ) from None

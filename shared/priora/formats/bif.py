@@ -189,7 +189,7 @@ def _labelled_rows(runs: Sequence[Token], family: Family) -> tuple[list[int], Ro
         if len(states) != len(steps):
             raise fault(row, f"needs one state for each of {len(steps)} parents.")
         try:
-            first = positions.setdefault(sum(map(getitem, steps, states)), row)
+            first = positions.setdefault(sum(map(getitem, steps, states, strict=True)), row)
         except KeyError:
             state, known = next(p for p in zip(states, steps, strict=True) if p[0] not in p[1])
             hint = suggestion(state, known)

@@ -27,14 +27,14 @@ class Element:
     tag: str
     attributes: dict[str, str]
     line: int
-    children: list["Element"]
+    children: list[Element]
     pieces: list[str]
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
 
-    def all(self, *tags: str) -> list["Element"]:
+    def all(self, *tags: str) -> list[Element]:
         return [child for child in self.children if child.tag in tags]
 
     def texts(self, tag: str) -> list[str]:

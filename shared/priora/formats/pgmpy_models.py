@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 
-def to_pgmpy(network: Network) -> "DiscreteBayesianNetwork":
+def to_pgmpy(network: Network) -> DiscreteBayesianNetwork:
     """The same network as a pgmpy model, with its own copy of the tables."""
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
@@ -34,7 +34,7 @@ def to_pgmpy(network: Network) -> "DiscreteBayesianNetwork":
     return model
 
 
-def from_pgmpy(model: "DiscreteBayesianNetwork") -> Network:
+def from_pgmpy(model: DiscreteBayesianNetwork) -> Network:
     """A pgmpy model as a network. Names and states that are not text become text."""
     from pgmpy.models import DiscreteBayesianNetwork
 

@@ -53,7 +53,7 @@ def distributions(family: Family, words: Sequence[str], locate: Locate) -> Rows:
     width = family.width
     try:
         rows = _numbers(words).reshape(-1, width)
-        valid = rows.min() >= 0 and rows.max() <= 1 + SINGLE_PRECISION
+        valid = bool(rows.min() >= 0 and rows.max() <= 1 + SINGLE_PRECISION)
     except ValueError:
         valid = False
     if not valid:

@@ -42,7 +42,7 @@ class Decision:
 class Patient:
     """One record before a model, at the cohort's class mix. `spans` is findings by 2."""
 
-    def __init__(self, model: "Model", spans: Floats, posterior: Floats) -> None:
+    def __init__(self, model: Model, spans: Floats, posterior: Floats) -> None:
         self.model, self.spans, self.posterior = model, spans, posterior
         self._likelihoods: Floats | None = None
 
@@ -75,7 +75,7 @@ class Model:
     conflict_limit: float = field(default=CONFLICT_LIMIT, kw_only=True)
 
     @staticmethod
-    def of_network(network: Network, target: str) -> "Model":
+    def of_network(network: Network, target: str) -> Model:
         """An imported network as a model, in which every other variable is a finding."""
         if target not in network.states:
             raise InvalidInput(
@@ -213,7 +213,7 @@ class Model:
         return self.likelihoods @ self.base_rate if self.states.has_knots else np.empty(0)
 
     @cached_property
-    def _places(self) -> "_Places":
+    def _places(self) -> _Places:
         order = {name: index for index, name in enumerate(self.network.states)}
         findings = np.array([order[name] for name in self.codebook.position], np.intp)
         first = np.cumsum([0, *map(len, self.network.states.values())])

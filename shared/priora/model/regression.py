@@ -26,7 +26,7 @@ class Design(NamedTuple):
         )
         return scores
 
-    def take(self, rows: Indices) -> "Design":
+    def take(self, rows: Indices) -> Design:
         return Design(self.shared[:, rows], self.own[rows])
 
 

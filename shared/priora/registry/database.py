@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import randbytes
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import orjson
 from sqlalchemy import (
@@ -28,7 +28,6 @@ from priora.errors import InvalidInput, NotFound, Unavailable
 from priora.registry.blobs import Blob
 
 Document = dict[str, Any]
-Row = TypeVar("Row", bound="Base")
 
 
 class Base(DeclarativeBase):
@@ -58,7 +57,7 @@ def to_json(document: object) -> str:
     return orjson.dumps(document).decode()
 
 
-def require(session: Session, table: type[Row], key: str, *, lock: bool = False) -> Row:
+def require[Row: Base](session: Session, table: type[Row], key: str, *, lock: bool = False) -> Row:
     if (row := session.get(table, key, with_for_update=lock)) is None:
         raise NotFound(f"There is no {table.__name__.lower()} {key!r}.")
     return row
@@ -73,7 +72,7 @@ class Paging:
 
 
 @dataclass(frozen=True)
-class Page(Generic[Row]):
+class Page[Row: Base]:
     items: Sequence[Row]
     next: str | None
 
@@ -116,7 +115,7 @@ class Database:
         plain = table if isinstance(table, Table) else table.metadata.tables[table.__tablename__]
         return insert(plain).on_conflict_do_nothing()
 
-    def page(
+    def page[Row: Base](
         self,
         query: Select[Row],
         key: InstrumentedAttribute[Any],

@@ -89,9 +89,7 @@ class Datasets:
             query = query.where(Dataset.filename == filename)
         return self._database.page(query, Dataset.id, paging)
 
-    def frame(
-        self, id: str, options: TableOptions | None = None, share: float = 1
-    ) -> "pd.DataFrame":
+    def frame(self, id: str, options: TableOptions | None = None, share: float = 1) -> pd.DataFrame:
         """A `share` of a dataset's rows. A study's `options` override what the upload stated."""
         dataset = self.get(id)
         stated = TableOptions(**dataset.options).overridden(None if dataset.source else options)

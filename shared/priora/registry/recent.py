@@ -7,15 +7,13 @@ returns. So once a change has been acknowledged, no request anywhere is served w
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
 
 _MOMENT = 0.25
 
-Arguments = TypeVarTuple("Arguments")
-Value = TypeVar("Value")
 
-
-def remembered(read: Callable[[*Arguments], Value]) -> Callable[[*Arguments], Value]:
+def remembered[*Arguments, Value](
+    read: Callable[[*Arguments], Value],
+) -> Callable[[*Arguments], Value]:
     """`read`, with its results reused for a moment. A read that raises is not remembered."""
     recent: dict[tuple[*Arguments], tuple[float, Value]] = {}
     reading = threading.Lock()

@@ -42,7 +42,7 @@ def judgeable(labels: Indices, groups: Indices, weights: Floats, classes: int) -
     are worth many.
     """
     spread = groups_by_class(labels, groups, classes)
-    enough = spread >= min(LEAST_GROUPS, groups.max() + 1)
+    enough = spread >= min(LEAST_GROUPS, int(groups.max()) + 1)
     enough |= (spread > 1) & (np.bincount(labels, weights, classes) >= LEAST_ROWS)
     return np.asarray(enough & (np.bincount(labels, minlength=classes) >= LEAST_ROWS))
 

@@ -58,7 +58,7 @@ def find_duplicates(values: NDArray[np.float64], labels: Indices, groups: Indice
     for copies in (repeats, evident) if len(evident) > len(repeats) / 2 else (evident,):
         joined = _join(groups, copies, twins[copies])
         # Copies that span large groups, such as hospitals, would chain the cohort into one.
-        if np.bincount(joined).max() <= max(np.bincount(groups).max(), len(groups) / 10, 2):
+        if np.bincount(joined).max() <= max(int(np.bincount(groups).max()), len(groups) / 10, 2):
             together, groups = np.union1d(together, copies), joined
             break
     rows = np.union1d(together, evident) if grouped else repeats

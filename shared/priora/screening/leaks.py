@@ -142,7 +142,7 @@ def _uneven_recording(
             continue
         known = np.bincount(labels[present], minlength=len(sizes))
         rates = known / sizes.clip(1)
-        having = rates > rates[sizes >= min(5, sizes.max())].max() / 2
+        having = rates > rates[sizes >= min(5, int(sizes.max()))].max() / 2
         table = np.array(
             [[n[side].sum() for n in (known, sizes - known)] for side in (having, ~having)]
         )

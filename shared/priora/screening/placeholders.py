@@ -53,4 +53,4 @@ def _far_codes(numbers: Floats) -> list[float]:
         codes += [low] if rest.min() >= 0 and rest.max() > 1 else []
     elif _NINES.fullmatch(f"{-low:.15g}") and numbers[numbers > low].min() > low + 2:
         codes.append(low)
-    return codes
+    return list(map(float, codes))

@@ -86,7 +86,7 @@ class Likeness:
     def without(self, column: int | None) -> Self:
         return replace(self, columns=[other for other in self.columns if other != column])
 
-    def of_labels(self) -> "Likeness":
+    def of_labels(self) -> Likeness:
         """Compares rows on their label alone."""
         return Likeness(self.labels[:, None].astype(float), [0], np.zeros_like(self.labels))
 

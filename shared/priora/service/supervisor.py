@@ -89,7 +89,7 @@ def supervise(settings: Settings) -> Iterator[Platform]:
         _stop(children)
 
 
-def _on_stop_signals(handler: "signal._HANDLER") -> None:
+def _on_stop_signals(handler: signal._HANDLER) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handler)
 

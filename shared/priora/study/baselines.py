@@ -61,7 +61,7 @@ class Tuning:
     fixed: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
-def fits_per_fold(study: "Study") -> int:
+def fits_per_fold(study: Study) -> int:
     """The work of one outer fold: a fit for each candidate, and one for each of its trials.
 
     A wrapper counts one for every 20 subsets that it may try, since they are small and most

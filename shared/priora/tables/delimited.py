@@ -114,7 +114,7 @@ def _parse_regular(piece: str, delimiter: str, layout: Layout, start: int) -> Bl
             ),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(keys, TEXT)),
         )
-    except (UnicodeEncodeError, pa.ArrowInvalid):
+    except UnicodeEncodeError, pa.ArrowInvalid:
         return None
     columns = table.combine_chunks().to_batches()[0].columns
     return Block(layout.names, columns, np.arange(start, start + len(table)))

@@ -24,7 +24,7 @@ class TableOptions:
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise InvalidInput(
                     f"{self.encoding!r} is not a text encoding. Use a name such as utf-8, "
                     "windows-1252 or utf-16.",

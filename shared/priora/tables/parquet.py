@@ -79,6 +79,6 @@ def _cells(column: pa.Array) -> pa.Array:
     if not pa.types.is_duration(kind):
         try:
             return column.cast(TEXT).fill_null("")
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        except pa.ArrowNotImplementedError, pa.ArrowInvalid:
             pass
     return pa.array(map(cell_text, column.to_pylist()), TEXT)

@@ -118,7 +118,17 @@ def test_kstar_is_the_papers_formula_by_brute_force(blend):
         np.bincount(
             labels,
             np.prod(
-                [*map(transformation_probabilities, train.T, each, states, [blend] * 4)], axis=0
+                [
+                    *map(
+                        transformation_probabilities,
+                        train.T,
+                        each,
+                        states,
+                        [blend] * 4,
+                        strict=True,
+                    )
+                ],
+                axis=0,
             ),
         )
         for each in records

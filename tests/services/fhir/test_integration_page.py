@@ -21,7 +21,7 @@ def is_within(shown, real):
     if isinstance(shown, dict):
         return all(key in real and is_within(value, real[key]) for key, value in shown.items())
     if isinstance(shown, list):
-        return len(shown) <= len(real) and all(map(is_within, shown, real))
+        return len(shown) <= len(real) and all(map(is_within, shown, real, strict=False))
     if isinstance(shown, str):
         return re.fullmatch(".*".join(map(re.escape, shown.split("…"))), real, re.S) is not None
     return isinstance(real, float) if isinstance(shown, float) else shown == real

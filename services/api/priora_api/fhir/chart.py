@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -21,8 +21,6 @@ from priora_api.fhir.resources import (
     parse,
 )
 
-Kind = TypeVar("Kind", bound=Patient | Observation | Condition, covariant=True)
-
 _POINTING_AT_PATIENTS = ("subject", "patient", "beneficiary")
 _CLINICAL: dict[str, type[Observation | Condition]] = {
     "Observation": Observation,
@@ -30,7 +28,7 @@ _CLINICAL: dict[str, type[Observation | Condition]] = {
 }
 
 
-class Filed(Struct, Generic[Kind], frozen=True, gc=False):
+class Filed[Kind: Patient | Observation | Condition](Struct, frozen=True, gc=False):
     """A resource, its place in the request, its `fullUrl`, and whom it is about."""
 
     resource: Kind

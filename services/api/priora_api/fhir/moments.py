@@ -40,13 +40,13 @@ class Moment:
     def now(cls) -> Self:
         return cls(datetime.now().astimezone().isoformat(timespec="milliseconds"))
 
-    def may_be_after(self, other: "Moment") -> bool:
+    def may_be_after(self, other: Moment) -> bool:
         """A date has no zone, so it is compared with the other's calendar day."""
         if self.instant is not None and other.instant is not None:
             return self.instant > other.instant
         return self.last > other.last
 
-    def days_until(self, later: "Moment") -> float:
+    def days_until(self, later: Moment) -> float:
         """The most that there can be."""
         if self.instant is not None and later.instant is not None:
             return (later.instant - self.instant) / _DAY_SECONDS

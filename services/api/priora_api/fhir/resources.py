@@ -4,7 +4,7 @@ These are msgspec's structures and not Marshmallow's schemas, because a Bundle m
 """
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert
 
@@ -21,10 +21,7 @@ class Element(Struct, rename="camel", omit_defaults=True, gc=False):
     pass
 
 
-Shape = TypeVar("Shape", bound=Element)
-
-
-def parse(shape: type[Shape], document: object, place: str) -> Shape:
+def parse[Shape: Element](shape: type[Shape], document: object, place: str) -> Shape:
     """`place` is where the document lies in the request, for an error to name."""
     try:
         return convert(document, shape, dec_hook=_construct)
@@ -200,7 +197,7 @@ class Condition(Resource, kw_only=True):
     abatement_string: Any = None
 
     @property
-    def parts(self) -> tuple["Condition"]:
+    def parts(self) -> tuple[Condition]:
         return (self,)
 
 

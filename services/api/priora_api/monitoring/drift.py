@@ -32,7 +32,7 @@ class Sample:
     patients: float
 
     @classmethod
-    def of(cls, counts: Sequence[float], rows_per_patient: float = 1) -> "Sample | None":
+    def of(cls, counts: Sequence[float], rows_per_patient: float = 1) -> Sample | None:
         total = sum(counts)
         return cls(np.array(counts) / total, total / rows_per_patient) if total else None
 

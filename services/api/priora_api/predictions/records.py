@@ -44,7 +44,7 @@ class RecordSchema(Schema):
     _plainly_valid: frozenset[tuple[str, str | None]]
 
     @classmethod
-    def of(cls, codebook: Codebook) -> "RecordSchema":
+    def of(cls, codebook: Codebook) -> RecordSchema:
         unused = (codebook.target.name, *codebook.unused)
         columns = [
             *map(Finding, codebook.findings),

@@ -6,15 +6,11 @@ own: the first in line makes the call for all who are waiting behind it.
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_IN_A_CALL = 100
 
 
-class _Ticket(Generic[Item, Result]):
+class _Ticket[Item, Result]:
     result: Result
 
     def __init__(self, item: Item) -> None:
@@ -24,7 +20,7 @@ class _Ticket(Generic[Item, Result]):
         self.called.acquire()
 
 
-class Sharing(Generic[Item, Result]):
+class Sharing[Item, Result]:
     def __init__(self) -> None:
         self._lines: dict[Hashable, list[_Ticket[Item, Result]]] = {}
         self._lock = threading.Lock()

@@ -37,7 +37,7 @@ def fit_cuts(cohort: Cohort, bins: int, method: str = "quantile") -> Codebook:
             return replace(finding, cuts=mdl_cuts(values[known], cohort.labels[known], bins))
         return replace(finding, cuts=quantile_cuts(values[known], bins))
 
-    findings = map(fitted, cohort.codebook.findings, cohort.values.T)
+    findings = map(fitted, cohort.codebook.findings, cohort.values.T, strict=True)
     return with_ranges(replace(cohort.codebook, findings=tuple(findings)), cohort.values)
 
 
@@ -53,7 +53,9 @@ def with_ranges(codebook: Codebook, values: NDArray[np.float64]) -> Codebook:
         least, most = finding.seen or (low, high)
         return replace(finding, seen=(min(low, least), max(high, most)))
 
-    return replace(codebook, findings=tuple(map(widened, codebook.findings, lows, highs)))
+    return replace(
+        codebook, findings=tuple(map(widened, codebook.findings, lows, highs, strict=True))
+    )
 
 
 def quantile_cuts(values: NDArray[np.float64], bins: int) -> tuple[float, ...]:

@@ -17,7 +17,7 @@ class Axis:
     step: float = 0.25
 
     @classmethod
-    def around(cls, title: str, values: Numbers, least: float = 0.02) -> "Axis":
+    def around(cls, title: str, values: Numbers, least: float = 0.02) -> Axis:
         """An axis that holds the values, with round ticks for a range of at `least` so much."""
         known = [value for value in values if value is not None] or [0.0, 1.0]
         rough = max(max(known) - min(known), least) / 5

@@ -76,7 +76,7 @@ def _symmetric_uncertainty(codes: Labels, other: Labels) -> Matrix:
 
 def _mutual_information(codes: Labels, other: Labels) -> tuple[Matrix, Matrix]:
     """The nats that each finding shares with `other`, and the sum of their two entropies."""
-    shape = len(codes), codes.max() + 1, other.max() + 1
+    shape = len(codes), int(codes.max()) + 1, int(other.max()) + 1
     cells = (np.c_[: len(codes)] * shape[1] + codes) * shape[2] + other
     joint = np.bincount(cells.ravel(), minlength=math.prod(shape)).reshape(shape) / len(other)
     separate = entr(joint.sum(axis=1)).sum(axis=1) + entr(joint.sum(axis=2)).sum(axis=1)

@@ -59,7 +59,7 @@ class Contender:
             return None
         return frame.iloc[self._stored["rows"]]
 
-    def answers_on(self, other: "Contender") -> Answers | None:
+    def answers_on(self, other: Contender) -> Answers | None:
         """Its answers for the rows of another version's `held_out`."""
         if other.cohort is None or other.held_out is None:
             return None

@@ -74,7 +74,7 @@ class Runner:
                 self._leases.finish_work(lease, blob)
             else:
                 self._conclude(lease)
-        except (Unavailable, LeaseLost, SystemExit):  # the lease may still be good
+        except Unavailable, LeaseLost, SystemExit:  # the lease may still be good
             with suppress(Unavailable, LeaseLost):
                 self._leases.give_back(lease)
             log.info("step given up", **which)

@@ -24,7 +24,7 @@ def advance(job: str) -> None:
 
 
 @cache
-def _runner() -> "Runner":
+def _runner() -> Runner:
     from priora_trainer.worker.runner import Runner  # only the pool's processes need the science
 
     return Runner(read_settings())

@@ -54,7 +54,7 @@ class Problem:
     labels: Indices
     weights: Floats
 
-    def take(self, rows: Indices) -> "Problem":
+    def take(self, rows: Indices) -> Problem:
         offsets = self.offsets[:, rows] if self.offsets.shape[1] > 1 else self.offsets
         return Problem(self.design.take(rows), offsets, self.labels[rows], self.weights[rows])
 

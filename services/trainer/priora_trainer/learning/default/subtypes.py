@@ -63,7 +63,7 @@ class Patients(NamedTuple):
     size: float
 
     @classmethod
-    def of(cls, sample: TrainingSet) -> "Patients":
+    def of(cls, sample: TrainingSet) -> Patients:
         """The kept rows, weighted to restore the cohort's size and class mix."""
         kept = np.bincount(sample.labels, sample.weights)[sample.labels]
         weights = sample.weights / kept * sample.new_rows[sample.labels]
@@ -261,7 +261,7 @@ def _pair_counts(states: StateIndex, codes: Codes, arc: Pair) -> Floats:
     """The share of the rows that know both in each pair of states."""
     shape = states.sizes[list(arc)] + 1
     counts = crosstab(codes[:, 0] + 1, codes[:, 1] + 1, (shape[0], shape[1]))[1:, 1:]
-    return counts / max(counts.sum(), 1)
+    return counts / max(int(counts.sum()), 1)
 
 
 def _dependence(
