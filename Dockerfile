@@ -22,7 +22,7 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/priora/venv \
     && /opt/priora/venv/bin/pip install --constraint constraints.txt ".[$EXTRAS]"
 # The cache is also keyed by each module's path, which is the same here as in the last stage.
-RUN NUMBA_CACHE_DIR="$KERNELS" python -m priora_trainer.warm \
+RUN NUMBA_CACHE_DIR="$KERNELS" python -m priora_trainer.worker.warm \
     && chmod -R a+rX "$KERNELS"
 
 

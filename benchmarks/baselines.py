@@ -26,7 +26,7 @@ from priora.study.baselines import Selection
 from priora.tables import TableOptions, read_table
 from priora_trainer.baselines import Candidate
 from priora_trainer.cohort import Cohort
-from priora_trainer.estimators import fit_encoding
+from priora_trainer.estimators.fitting import fit_encoding
 from priora_trainer.selection.searches import Subset, search
 from priora_trainer.selection.wrappers import wrapper_merit
 

@@ -17,11 +17,11 @@ from benchmarks.truths import (
     naive,
     records_of,
 )
-from priora.arrays import normalised
 from priora.diagnosis import EXTRAS, diagnose
 from priora.diagnosis.case import Case
 from priora.diagnosis.next_test import next_tests
 from priora.model import Patient
+from priora.numerics.arrays import normalised
 from priora.scores import auc
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model

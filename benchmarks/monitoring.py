@@ -7,14 +7,14 @@ from pathlib import Path
 
 from benchmarks.measure import Table, cpu_seconds
 from priora.diagnosis import diagnose
-from priora.home import new_secret
 from priora.model import load_model
 from priora.registry import Registry
 from priora.registry.aliases import PRODUCTION, point_within
 from priora.registry.database import first_id_at
 from priora.registry.migrations import migrate
 from priora.registry.predictions import NewPrediction, Search
-from priora.settings import Settings
+from priora.runtime.home import new_secret
+from priora.runtime.settings import Settings
 from priora.study import load_study
 from priora_api.monitoring.collector import RegistryCollector
 from priora_api.monitoring.watch import DAYS, traffic

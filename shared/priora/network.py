@@ -13,10 +13,11 @@ from priora.engine import Assignment, Sensitivity, assignments, information, sam
 from priora.engine.core import Engine
 from priora.engine.evidence import Encoder, Evidence, Findings, Interventions, Likelihoods
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import UNKNOWN, Codes, Floats
+from priora.engine.kernels.layout import UNKNOWN
 from priora.engine.sensitivity import sensitivity
 from priora.engine.tables import flatten
 from priora.errors import InvalidInput
+from priora.numerics.arrays import Codes, Floats
 
 if TYPE_CHECKING:
     import pandas as pd

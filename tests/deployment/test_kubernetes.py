@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 from tests.deployment import apiserver
 from tests.deployment.files import SERVICES, container_of, copy_to, find, pod_of
 from tests.deployment.references import Manifests

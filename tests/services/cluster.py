@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import contextmanager
 
-from priora.home import new_secret
+from priora.runtime.home import new_secret
 from tests.services.api import Api
 from tests.services.backends import S3, Postgres, Redis
 from tests.services.processes import Process, clean_environment, free_port

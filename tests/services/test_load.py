@@ -17,8 +17,8 @@ from tests.services.samples import screening_bif
 
 BARE_SERVICE = """
 import glob, os
-from priora.service.server import Server, running
-from priora.service.web import Service
+from priora.runtime.server import Server, running
+from priora.runtime.web import Service
 
 def create_app(settings):
     app = Service("bare", lambda: None)

@@ -4,7 +4,7 @@ from priora.registry import Registry
 from priora.registry.database import Paging, first_id_at
 from priora.registry.migrations import migrate
 from priora.registry.predictions import NewPrediction, Search
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 from tests.services.api import eventually
 from tests.services.cluster import Replica
 from tests.services.processes import clean_environment

@@ -13,7 +13,7 @@ from priora.baselines.catalogue import CLASSIFIERS
 from priora.registry import Registry
 from priora.registry.backup import back_up
 from priora.registry.versions import FORMAT
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 from tests.services.processes import Embedded
 from tests.services.samples import QUICK, flu_cohort, screening_bif
 

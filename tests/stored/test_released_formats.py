@@ -10,7 +10,7 @@ from priora.registry import Registry
 from priora.registry.backup import restore
 from priora.registry.database import Paging
 from priora.registry.versions import FORMAT
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 from tests.services.processes import Embedded
 
 every_format = pytest.mark.parametrize(

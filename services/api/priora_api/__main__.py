@@ -1,7 +1,7 @@
-from priora import units
+from priora.codebook import units
 from priora.registry import Registry
 from priora.registry.migrations import migrate
-from priora.service.server import Server, running
+from priora.runtime.server import Server, running
 from priora_api.app import create_app
 
 

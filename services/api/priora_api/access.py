@@ -10,7 +10,7 @@ from flask import Request, current_app
 
 from priora.errors import Forbidden, Unauthenticated, Unavailable
 from priora.registry.keys import ROLES, Key
-from priora.service.web import current_request
+from priora.runtime.web import current_request
 from priora_api.wiring import gateway
 
 SESSION_COOKIE = "priora_session"

@@ -6,8 +6,8 @@ from collections import Counter
 from flask import Flask
 
 from priora.errors import Overloaded, Unavailable
-from priora.service.web import current_request
-from priora.settings import Settings
+from priora.runtime.settings import Settings
+from priora.runtime.web import current_request
 from priora_api.access import CALLER
 
 _LARGE_BYTES = 2**20

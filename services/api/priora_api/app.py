@@ -2,8 +2,8 @@
 
 from flask import Flask, Response
 
-from priora.service.web import Service
-from priora.settings import Settings
+from priora.runtime.settings import Settings
+from priora.runtime.web import Service
 from priora_api import (
     access,
     admission,

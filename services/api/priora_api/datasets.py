@@ -5,8 +5,8 @@ from typing import Any
 from flask import request
 from marshmallow import Schema, fields, post_load
 
-from priora.cases import dataset_of_cases
 from priora.registry.blobs import chunks_of
+from priora.registry.cases import dataset_of_cases
 from priora.registry.database import Page
 from priora.registry.datasets import Dataset
 from priora.study import load_study

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from priora.registry.database import Document, new_id
-from priora.service.web import current_request
+from priora.runtime.web import current_request
 from priora_api.access import caller
 from priora_api.wiring import gateway
 

@@ -7,11 +7,10 @@ from typing import Any, Self
 import orjson
 import urllib3
 
-from priora import problems
 from priora.errors import Unauthenticated, Unavailable
 from priora.registry.versions import Version
-from priora.service import logs
-from priora.settings import Settings
+from priora.runtime import logs, problems
+from priora.runtime.settings import Settings
 
 _CALLS_PER_CONNECTION = 500
 """Connections are given up now and then, so that new replicas behind one address get work."""

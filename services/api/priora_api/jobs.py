@@ -8,7 +8,7 @@ from marshmallow import Schema, fields, post_dump, validate
 from priora.errors import NotFound, TooLarge
 from priora.registry.database import Page
 from priora.registry.jobs import KINDS, STATES, Job
-from priora.service import logs
+from priora.runtime import logs
 from priora.study import load_study, study_size
 from priora.study.sections import Strict, about
 from priora_api import idempotency

@@ -10,7 +10,7 @@ import flask_smorest
 from flask import Flask, Response, send_from_directory
 from marshmallow import Schema, fields
 
-from priora import problems
+from priora.runtime import problems
 from priora.study.sections import about
 from priora_api.access import any_key, public, roles_of
 from priora_api.routing import Blueprint

@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from priora.errors import InvalidInput
-from priora.service.web import json_reply
+from priora.runtime.web import json_reply
 from priora.study.sections import Label, Strict, about
 from priora_api.access import allow
 from priora_api.admission import take_turn

@@ -10,7 +10,7 @@ from webargs.flaskparser import FlaskParser
 
 from priora.errors import InvalidInput
 from priora.registry.database import Paging
-from priora.service.web import json_body
+from priora.runtime.web import json_body
 from priora.study.sections import Strict, about, refusal
 
 version_number = validate.Range(1, 2**31 - 1)

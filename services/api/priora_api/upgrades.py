@@ -1,8 +1,8 @@
 """What to tell the users of a version that is stored in an earlier format."""
 
-from priora.cases import original_cohort
 from priora.errors import Conflict, NotFound
 from priora.registry import Registry
+from priora.registry.cases import original_cohort
 from priora.registry.versions import Version
 
 ONE_NETWORK_FORMAT = 2

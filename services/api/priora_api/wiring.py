@@ -9,9 +9,9 @@ from flask import current_app
 from priora.model import Model, load_model
 from priora.registry import Registry
 from priora.registry.versions import Version
-from priora.service.broker import Broker
-from priora.service.web import concerns
-from priora.settings import Settings
+from priora.runtime.broker import Broker
+from priora.runtime.settings import Settings
+from priora.runtime.web import concerns
 from priora_api.inference import Inference
 from priora_api.predictions.desk import Desk
 from priora_api.predictions.records import RecordSchema, record_schemas

@@ -1,4 +1,4 @@
-from priora.service.server import Server, running
+from priora.runtime.server import Server, running
 from priora_inference.app import create_app
 
 

@@ -11,16 +11,16 @@ import orjson
 from flask import Flask, Response
 
 from priora.diagnosis import diagnose, warm
+from priora.diagnosis.risk_curves import risk_curve
 from priora.errors import NotFound, PrioraError, Unauthenticated
 from priora.model import Model
-from priora.problems import problem_of
 from priora.registry import Registry
-from priora.risk_curves import risk_curve
-from priora.service.compiling import in_turn
-from priora.service.web import Service, concerns, current_request, json_reply
-from priora.settings import Settings
+from priora.runtime.compiling import in_turn
+from priora.runtime.problems import problem_of
+from priora.runtime.settings import Settings
+from priora.runtime.web import Service, concerns, current_request, json_reply
+from priora_inference.model_cache import Shelf
 from priora_inference.questions import QUESTIONS, Answer
-from priora_inference.shelf import Shelf
 
 _HEAVY_AT_ONCE = 4
 """A question may use the whole memory budget, so those that could need much take turns."""

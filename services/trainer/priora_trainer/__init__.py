@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from priora_trainer.classifier import NetworkClassifier
     from priora_trainer.learning import learn_structure
+    from priora_trainer.learning.classifier import NetworkClassifier
 
 __all__ = ["NetworkClassifier", "learn_structure"]
 
-_HOMES = {"NetworkClassifier": "classifier", "learn_structure": "learning"}
+_HOMES = {"NetworkClassifier": "learning.classifier", "learn_structure": "learning"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,9 +9,9 @@ from werkzeug.serving import make_server
 from priora.errors import Unavailable
 from priora.registry import Registry
 from priora.registry.migrations import migrate
-from priora.service.broker import Broker
-from priora.service.server import running
-from priora.service.web import Service
+from priora.runtime.broker import Broker
+from priora.runtime.server import running
+from priora.runtime.web import Service
 from priora_trainer.worker import tasks
 from priora_trainer.worker.heartbeat import DISMISS
 from priora_trainer.worker.sweeper import sweep_forever

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook
-from priora.design_effect import row_weights
+from priora.scores.design_effect import row_weights
 from priora.screening import Screening
 from priora.study.validation import Validation
 

@@ -15,7 +15,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from priora.baselines.calibration import softmax
 from priora.baselines.encoding import Matrix
 from priora.baselines.estimator import Estimator, Labels
-from priora.kernels import lean_kernel
+from priora.numerics.kernels import lean_kernel
 
 Indices = NDArray[np.int32]
 

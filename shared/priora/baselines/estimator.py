@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from priora.baselines.encoding import Matrix
-from priora.kernels import lean_kernel
+from priora.numerics.kernels import lean_kernel
 
 Labels = NDArray[np.intp]
 

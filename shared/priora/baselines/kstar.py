@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from priora.baselines.encoding import Matrix
 from priora.baselines.estimator import Labels, NativeEstimator
-from priora.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel, lean_kernel
 
 
 class KStar(NativeEstimator):

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from priora.baselines.encoding import Matrix
 from priora.baselines.estimator import Estimator, Labels
-from priora.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel, lean_kernel
 
 Points = NDArray[np.float32]
 

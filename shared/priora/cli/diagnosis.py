@@ -12,7 +12,7 @@ import typer
 from priora.cli import terminal as t
 from priora.cli.table_options import Stated, reads_table
 from priora.errors import InvalidInput
-from priora.phrases import percent, plain
+from priora.text.phrases import percent, plain
 
 commands = typer.Typer()
 

@@ -92,7 +92,7 @@ def migrate() -> None:
 def _registry() -> Registry:
     """These commands work on the stores that the settings name, and not through the gateway."""
     from priora.registry import Registry
-    from priora.settings import read_settings
+    from priora.runtime.settings import read_settings
 
     os.umask(0o077)
     return Registry(read_settings())

@@ -14,8 +14,8 @@ _STARTING = "Starting Priora. The first start compiles the engine, which takes a
 @commands.command()
 def up() -> None:
     """Run the three services until Ctrl-C."""
-    from priora.service.supervisor import supervise
-    from priora.settings import read_settings
+    from priora.runtime.settings import read_settings
+    from priora.runtime.supervisor import supervise
 
     settings = read_settings()
     with supervise(settings) as platform:
@@ -31,8 +31,8 @@ def demo() -> None:
     from priora.cli.diagnosis import show_answer
     from priora.cli.jobs import follow
     from priora.client import Client
-    from priora.service.supervisor import supervise
-    from priora.settings import read_settings
+    from priora.runtime.settings import read_settings
+    from priora.runtime.supervisor import supervise
 
     os.environ.setdefault("PRIORA_LOG_LEVEL", "warning")
     remark(_STARTING)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priora.codebook.spelling import fold, text
 from priora.errors import InvalidInput, suggestion
+from priora.text.spelling import fold, text
 
 
 def match_columns(columns: Iterable[Any], schema: Mapping[str, Any]) -> dict[Any, str]:

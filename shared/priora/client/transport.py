@@ -12,9 +12,9 @@ from urllib.parse import quote, urlencode
 import orjson
 import urllib3
 
-from priora import home
 from priora.errors import InvalidInput, PrioraError, Unauthenticated, Unavailable
-from priora.problems import error_of
+from priora.runtime import home
+from priora.runtime.problems import error_of
 
 _RETRIED = (429, 502, 503, 504)
 

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from priora.codebook.scanning import parse_numbers, tally_few, words_of
-from priora.codebook.spelling import text
 from priora.errors import InvalidInput
+from priora.text.spelling import text
 
 _FEW = 16
 """A run of text with no more distinct cells than this is tallied, and not parsed."""

@@ -8,7 +8,7 @@ numba a test for negative ones.
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.kernels import kernel
+from priora.numerics.kernels import kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 """Multiplying by 2^64 over the golden ratio spreads keys evenly over the top bits."""

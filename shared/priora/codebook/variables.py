@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.codebook.spelling import UNKNOWN, fold, number, span, text
 from priora.errors import InvalidInput, suggestion
-from priora.phrases import listed
+from priora.text.phrases import listed
+from priora.text.spelling import UNKNOWN, fold, number, span, text
 
 BLANK = math.inf
 """The value of a measurement that is in its `blank` state. No number or bound reads as it."""

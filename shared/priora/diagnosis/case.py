@@ -6,10 +6,10 @@ from itertools import repeat
 
 import numpy as np
 
-from priora.arrays import Floats, normalised
 from priora.diagnosis.records import Record
 from priora.errors import InvalidInput
 from priora.model import Model, Patient
+from priora.numerics.arrays import Floats, normalised
 
 Prevalence = Mapping[str, float] | float
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.arrays import Floats
-from priora.codebook.spelling import text
 from priora.diagnosis.case import Case, by_class
-from priora.phrases import percent
+from priora.numerics.arrays import Floats
+from priora.text.phrases import percent
+from priora.text.spelling import text
 
 MOST_EXACT = 10
 """Up to this many findings, every subset is tried."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.arrays import Floats
 from priora.codebook import BLANK, Category, Codebook, Measurement
 from priora.errors import InvalidInput, PrioraError, suggestion
 from priora.model import Model
+from priora.numerics.arrays import Floats
 
 Record = Mapping[str, object]
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from priora import engine
-from priora.arrays import Floats
 from priora.diagnosis.case import Case, Prevalence, by_class, read_prevalence
 from priora.diagnosis.explanation import explain
 from priora.diagnosis.next_test import next_tests
@@ -18,6 +17,7 @@ from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarg
 from priora.model import Model, Patient
 from priora.model.states import is_wide
 from priora.model.tiny import tiny_models
+from priora.numerics.arrays import Floats
 
 Result = dict[str, Any] | PrioraError
 

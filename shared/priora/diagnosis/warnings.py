@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from priora.arrays import Floats
 from priora.codebook import Measurement
-from priora.kernels import kernel
 from priora.model import Model
+from priora.numerics.arrays import Floats
+from priora.numerics.kernels import kernel
 
 _NAMED = 3
 

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from priora.engine.evidence import Encoder, Evidence
 from priora.engine.graph import Graph, Query
-from priora.engine.kernels.layout import FORCED, UNKNOWN, Floats, Records
+from priora.engine.kernels.layout import FORCED, UNKNOWN, Records
 from priora.engine.kernels.solver import ANSWERED, BAD_CODE, TOO_SLOW, solve
 from priora.errors import ImpossibleEvidence, InvalidInput, TooLarge
-from priora.kernels import unchecked
+from priora.numerics.arrays import Floats
+from priora.numerics.kernels import unchecked
 
 _ENTRY = 8  # bytes
 _LARGEST_BUDGET = _ENTRY * 2**32  # the kernels find a message's entries by 32-bit places

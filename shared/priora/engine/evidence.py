@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from priora.codebook.spelling import fold
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import FORCED, PLAIN, UNKNOWN, WEIGHED, Codes, Floats, Integers
+from priora.engine.kernels.layout import FORCED, PLAIN, UNKNOWN, WEIGHED, Integers
 from priora.errors import InvalidInput, suggestion
-from priora.kernels import kernel
+from priora.numerics.arrays import Codes, Floats
+from priora.numerics.kernels import kernel
+from priora.text.spelling import fold
 
 Findings = Mapping[str, Any]
 """For each variable: a state, a collection of states of which one holds, or None for unknown."""

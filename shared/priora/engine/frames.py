@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from priora.engine.evidence import Encoder
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import UNKNOWN, Codes
+from priora.engine.kernels.layout import UNKNOWN
 from priora.errors import InvalidInput
+from priora.numerics.arrays import Codes
 
 
 def codes_of_frame(encoder: Encoder, frame: pd.DataFrame) -> Codes:

@@ -9,18 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.engine.kernels.layout import (
-    AXIS,
-    NODE,
-    PLAIN,
-    SCOPE,
-    UNKNOWN,
-    Floats,
-    Integers,
-    Records,
-)
+from priora.engine.kernels.layout import AXIS, NODE, PLAIN, SCOPE, UNKNOWN, Integers, Records
 from priora.engine.kernels.solver import survey
 from priora.errors import InvalidInput, TooLarge, suggestion
+from priora.numerics.arrays import Floats
 
 MOST_PARENTS = 32
 MOST_ENTRIES = 2**31 - 1

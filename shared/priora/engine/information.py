@@ -6,7 +6,8 @@ import numpy as np
 
 from priora.engine.core import Engine
 from priora.engine.evidence import Evidence
-from priora.engine.kernels.layout import FORCED, UNKNOWN, Floats
+from priora.engine.kernels.layout import FORCED, UNKNOWN
+from priora.numerics.arrays import Floats
 
 _LEAST_LOG = -600.0  # a smaller prior may have underflowed, so its logarithm is asked for apart
 

@@ -12,8 +12,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.arrays import Floats, Indices, normalised
-from priora.kernels import inline, kernel, signed, unsigned
+from priora.numerics.arrays import Floats, Indices, normalised
+from priora.numerics.kernels import inline, kernel, signed, unsigned
 
 MOST_ARCS = 12
 """A tree's message is formed without logarithms, so a much larger one could underflow."""

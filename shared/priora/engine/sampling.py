@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import UNKNOWN, Codes, Floats
+from priora.engine.kernels.layout import UNKNOWN
+from priora.numerics.arrays import Codes, Floats
 
 
 def sample(graph: Graph, tables: Mapping[str, Floats], n: int, seed: int, forced: Codes) -> Codes:

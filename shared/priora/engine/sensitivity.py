@@ -14,7 +14,8 @@ import numpy as np
 
 from priora.engine.core import Engine
 from priora.engine.evidence import Evidence
-from priora.engine.kernels.layout import FORCED, Floats
+from priora.engine.kernels.layout import FORCED
+from priora.numerics.arrays import Floats
 
 _LARGEST_LOG = 700.0  # a derivative beyond the range of a float is reported as about 1e304
 _DIVISIBLE = 1e-100  # a posterior over a smaller entry may have lost digits, or overflow

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import Floats
 from priora.errors import InvalidInput
+from priora.numerics.arrays import Floats
 
 TOLERANCE = 1e-5  # files round their numbers
 _ROUNDING = 1e-14  # a sum this close is left alone, so that saving and loading changes nothing

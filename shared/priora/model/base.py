@@ -7,16 +7,13 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Category, Codebook
 from priora.errors import InvalidInput, TooLarge, suggestion
-from priora.kernels import kernel
 from priora.model.states import UNKNOWN, StateIndex, covered
 from priora.network import Network
-
-Codes = NDArray[np.int32]
+from priora.numerics.arrays import Codes, Floats, Indices, normalised
+from priora.numerics.kernels import kernel
 
 CONFLICT_LIMIT = math.log(20)
 """By Markov's inequality, at most one in 20 of a network's own patients can be past this."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priora.arrays import Floats
 from priora.model.base import Model, Patient
 from priora.model.delta import interval_ends, log_odds_variances
 from priora.model.states import is_wide
 from priora.network import Network
+from priora.numerics.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from priora.arrays import Floats
-from priora.kernels import kernel
+from priora.numerics.arrays import Floats
+from priora.numerics.kernels import kernel
 
 Z_SCORE = NormalDist().inv_cdf(0.95)
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Codebook
 from priora.model.base import Model, Patient
 from priora.model.counted import CountedModel
 from priora.model.delta import Z_SCORE, interval_ends, log_odds_variances
 from priora.model.states import is_wide
 from priora.network import Network
+from priora.numerics.arrays import Floats, Indices, normalised
 
 
 def format_1_model(

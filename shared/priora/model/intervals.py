@@ -8,12 +8,12 @@ were set by simulation from 18 known truths.
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.arrays import Floats, Indices
-from priora.kernels import kernel
 from priora.model.base import Patient
 from priora.model.delta import Z_SCORE, interval_ends, log_odds_variances
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats, Indices
+from priora.numerics.kernels import kernel
 
 _OVERLAP = 0.4
 """The part of a table's variance that counts beside the regression's, which has mended the rest."""

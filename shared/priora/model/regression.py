@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.arrays import Floats, Indices
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats, Indices
 
 
 class Design(NamedTuple):

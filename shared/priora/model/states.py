@@ -16,9 +16,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.arrays import Floats, Indices
 from priora.codebook import BLANK, Measurement, Variable
-from priora.kernels import inline, kernel, unsigned
+from priora.numerics.arrays import Floats, Indices
+from priora.numerics.kernels import inline, kernel, unsigned
 
 UNKNOWN = -1.0
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from priora.arrays import Floats
 from priora.codebook import Codebook
 from priora.errors import Conflict
 from priora.model.base import Decision, Model
@@ -18,6 +17,7 @@ from priora.model.format1 import format_1_model
 from priora.model.regression import Regression
 from priora.model.subtypes import SubtypeModel
 from priora.network import Network
+from priora.numerics.arrays import Floats
 
 Arrays = Mapping[str, Any]
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from priora.arrays import Floats, Indices
 from priora.engine.mixture import Mixture
 from priora.model.base import Model, Patient
 from priora.model.intervals import Intervals
 from priora.model.regression import Regression
+from priora.numerics.arrays import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from priora.registry.receipts import Receipts
 from priora.registry.schedules import Schedules
 from priora.registry.sites import Sites
 from priora.registry.versions import Draft, Version, Versions
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 
 __all__ = ["Registry"]
 

@@ -8,10 +8,10 @@ from sqlalchemy import ForeignKey, delete, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from priora.errors import Conflict, Unauthenticated
-from priora.home import new_secret
 from priora.registry.database import Base, Database, Page, Paging, require
 from priora.registry.events import note
 from priora.registry.recent import outwait_readers, remembered
+from priora.runtime.home import new_secret
 
 ROLES = ("predict", "train", "monitor", "admin")
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from priora.crosstab import crosstab
+from priora.numerics.arrays import Floats
+from priora.scores.crosstab import crosstab
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.integer[Any]]
 
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from priora.scores.confusion import Floats, ratio
+from priora.numerics.arrays import Floats
+from priora.scores.confusion import ratio
 from priora.scores.summary import LEAST_PROBABILITY, Outcomes
 
 Fit = tuple[float, Floats]

@@ -12,8 +12,9 @@ from typing import Self, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.crosstab import crosstab
-from priora.scores.confusion import Floats, Labels, ratio
+from priora.numerics.arrays import Floats
+from priora.scores.confusion import Labels, ratio
+from priora.scores.crosstab import crosstab
 from priora.scores.curves import Fit
 from priora.scores.summary import Outcomes, placements
 

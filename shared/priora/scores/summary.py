@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from priora.numerics.arrays import Floats
 from priora.scores.confusion import (
-    Floats,
     Labels,
     confusion_matrix,
     criteria_by_class,

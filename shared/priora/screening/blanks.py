@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, entr
 
 from priora.codebook import Codebook
-from priora.crosstab import crosstab
-from priora.phrases import listed
-from priora.scores.confusion import Floats
-from priora.screening.cautions import Caution, Indices
+from priora.numerics.arrays import Floats, Indices
+from priora.scores.crosstab import crosstab
+from priora.screening.cautions import Caution
+from priora.text.phrases import listed
 
 _FALSE_ALARMS = 0.01
 """The chance of naming any finding in a cohort whose blanks are all random."""

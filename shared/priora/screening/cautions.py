@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Category, Codebook
-from priora.crosstab import crosstab
-from priora.phrases import counted
-from priora.scores.confusion import Floats
-
-Indices = NDArray[np.intp]
+from priora.numerics.arrays import Floats, Indices
+from priora.scores.crosstab import crosstab
+from priora.text.phrases import counted
 
 LEAST_ROWS = 10
 LEAST_GROUPS = 5

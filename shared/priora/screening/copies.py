@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from priora.phrases import counted
-from priora.screening.cautions import Caution, Indices
+from priora.numerics.arrays import Indices
+from priora.screening.cautions import Caution
+from priora.text.phrases import counted
 
 _CHANCE = 0.05
 """A row is evidently a copy if chance would give it less than this share of its twins."""

@@ -8,10 +8,10 @@ import pandas as pd
 from priora.codebook import Category
 from priora.codebook.columns import MOST_STATES, Unusable, infer_variable, read_column
 from priora.errors import InvalidInput
-from priora.phrases import listed
-from priora.screening.cautions import Indices
+from priora.numerics.arrays import Indices
 from priora.study import Study
 from priora.study.variables import Declaration
+from priora.text.phrases import listed
 
 
 def read_diagnoses(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices, Indices]:

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from priora.codebook import Codebook, Variable
 from priora.codebook.columns import Misfit, read_column, read_findings
-from priora.design_effect import row_weights
 from priora.errors import InvalidInput, suggestion
-from priora.phrases import counted, listed
+from priora.scores.design_effect import row_weights
 from priora.screening.cautions import Caution, small_classes
 from priora.screening.copies import find_duplicates
 from priora.screening.grouping import choose_group, named_identifiers, row_groups
 from priora.screening.names import spellings
 from priora.screening.screen import Screening, unlabelled
 from priora.study import Study
+from priora.text.phrases import counted, listed
 
 _ROWS_NAMED = 50
 

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from priora.codebook import Codebook, Measurement
-from priora.scores.confusion import Floats
-from priora.screening.cautions import Indices
+from priora.numerics.arrays import Floats, Indices
 from priora.screening.identifiers import Key, Kind, by_name, by_numbers, by_texts, marks_people
 from priora.screening.signs import LEAST_DISTINCT, Likeness
 from priora.study import Study

@@ -15,10 +15,9 @@ import numpy as np
 import pandas as pd
 
 from priora.codebook.headings import names_a_quantity, words_in
-from priora.codebook.spelling import UNKNOWN_IN_TABLES, is_padded
-from priora.scores.confusion import Floats
-from priora.screening.cautions import Indices
+from priora.numerics.arrays import Floats, Indices
 from priora.screening.signs import LEAST_DISTINCT, Likeness, Numbering
+from priora.text.spelling import UNKNOWN_IN_TABLES, is_padded
 
 _NUMBER = (
     r"(no|nr|nro|num|number|numero|nummer|nbr|code|codigo|codice|kod|key|номер|код|编号|番号|번호)"

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from priora.codebook import Category, Codebook, Variable
 from priora.codebook.headings import words_in
-from priora.phrases import listed
+from priora.numerics.arrays import Floats, Indices
 from priora.scores import binary_auc
-from priora.scores.confusion import Floats
-from priora.screening.cautions import LEAST_ROWS, Caution, Indices
+from priora.screening.cautions import LEAST_ROWS, Caution
 from priora.screening.placeholders import recorded
+from priora.text.phrases import listed
 
 NEAR_PERFECT = 0.97
 """The AUC from which one finding alone is pointed out."""

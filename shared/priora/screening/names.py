@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from priora.codebook.spelling import text
 from priora.errors import InvalidInput, suggestion
-from priora.phrases import listed
 from priora.study import Study
+from priora.text.phrases import listed
+from priora.text.spelling import text
 
 
 def spellings(columns: Iterable[str]) -> dict[str, str]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from priora.codebook import Category, Variable
 from priora.codebook.headings import words_in
-from priora.codebook.spelling import number
-from priora.scores.confusion import Floats
+from priora.numerics.arrays import Floats
+from priora.text.spelling import number
 
 _NO_VALUE = re.compile(
     r"unk(nown)?|missing|blank|n a|no data|untested|desconocido|desconhecido|sin datos?|no aplica"

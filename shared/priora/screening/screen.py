@@ -13,11 +13,11 @@ from priora.codebook.columns import (
     infer_codebook,
     read_findings,
 )
-from priora.design_effect import row_weights
 from priora.errors import InvalidInput
-from priora.phrases import counted
+from priora.numerics.arrays import Indices
+from priora.scores.design_effect import row_weights
 from priora.screening.blanks import blank_cautions
-from priora.screening.cautions import Caution, Indices, small_classes, small_cohort
+from priora.screening.cautions import Caution, small_classes, small_cohort
 from priora.screening.copies import find_duplicates
 from priora.screening.diagnoses import read_diagnoses
 from priora.screening.grouping import (
@@ -31,6 +31,7 @@ from priora.screening.identifiers import Key, Kind
 from priora.screening.leaks import blank_remedy, presence_leaks, suspects
 from priora.screening.names import for_table
 from priora.study import Study
+from priora.text.phrases import counted
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from priora.scores.confusion import Floats
-from priora.screening.cautions import Indices
+from priora.numerics.arrays import Floats, Indices
 
 LEAST_DISTINCT = 20
 """A column with fewer values is an identifier only if its name says so."""

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 
 from marshmallow import fields, validate
 
-from priora import units
-from priora.codebook import Category, Measurement, Variable
-from priora.codebook.spelling import fold
+from priora.codebook import Category, Measurement, Variable, units
 from priora.errors import InvalidInput
 from priora.study.sections import Label, Section, about
+from priora.text.spelling import fold
 
 YEARS = "a"
 

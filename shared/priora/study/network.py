@@ -8,9 +8,9 @@ from typing import Any
 
 from marshmallow import fields, validate
 
-from priora.codebook.spelling import fold
 from priora.errors import InvalidInput, suggestion
 from priora.study.sections import Label, Section, about
+from priora.text.spelling import fold
 
 Arc = tuple[str, str]
 Combination = Mapping[str, tuple[str, ...]]

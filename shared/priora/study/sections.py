@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate
 
-from priora.codebook.spelling import text
 from priora.errors import InvalidInput, suggestion
+from priora.text.spelling import text
 
 
 class Strict(Schema):

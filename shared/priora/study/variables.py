@@ -8,10 +8,10 @@ from typing import Any
 from marshmallow import ValidationError, fields, post_load, validate
 
 from priora.codebook import Category, Measurement
-from priora.codebook.spelling import UNKNOWN_IN_TABLES, fold, number, span, text
 from priora.errors import InvalidInput
 from priora.study.fhir import FhirSource, FhirSourceSchema
 from priora.study.sections import Label, Section, about
+from priora.text.spelling import UNKNOWN_IN_TABLES, fold, number, span, text
 
 _DIRECTIONS = {"increasing": 1, "decreasing": -1}
 

@@ -12,12 +12,12 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priora.codebook.spelling import text
 from priora.errors import InvalidInput, suggestion
 from priora.tables.blocks import TEXT, Block, Row, blocks_of
 from priora.tables.header import refuse_repeats, unnamed
 from priora.tables.options import TableLimits, TableOptions
 from priora.tables.text import numbered_lines, open_text
+from priora.text.spelling import text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}'"]|[^\s,{{}}%'"][^\s,{{}}%]*""")

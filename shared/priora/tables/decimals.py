@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priora.codebook.spelling import UNKNOWN
 from priora.errors import InvalidInput
 from priora.tables.blocks import Block, bytes_of
+from priora.text.spelling import UNKNOWN
 
 _SPACES = "\u00a0\u202f\u2009"
 _SIGN = "^(?:[<>]=?|[≤≥])? ?[-+\N{MINUS SIGN}]?"

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from priora.codebook.spelling import UNKNOWN, text
 from priora.errors import InvalidInput
 from priora.tables.blocks import Block, Row
 from priora.tables.options import TableOptions
+from priora.text.spelling import UNKNOWN, text
 
 HEAD_ROWS = 50
 """How many rows that are not blank are looked at, after any stated `header_row`."""

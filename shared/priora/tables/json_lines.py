@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, Any
 
-from priora.codebook.spelling import text
 from priora.errors import InvalidInput, TooLarge
 from priora.tables.blocks import Block, Row, blocks_of, cell_text
 from priora.tables.header import unnamed
 from priora.tables.options import TableLimits, TableOptions
 from priora.tables.text import UNDECODED, numbered_lines, open_text, undecodable
+from priora.text.spelling import text
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_float=str, parse_int=str, parse_constant=str

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from priora.codebook.spelling import text
 from priora.errors import InvalidInput
 from priora.tables.blocks import BLOCK_CELLS, TEXT, Block, cell_text
 from priora.tables.header import refuse_repeats, unnamed
 from priora.tables.options import TableLimits, TableOptions
+from priora.text.spelling import text
 
 
 def read_parquet(file: IO[bytes], options: TableOptions, limits: TableLimits) -> Iterator[Block]:

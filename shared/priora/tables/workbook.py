@@ -17,10 +17,10 @@ from python_calamine import (
 )
 
 from priora.errors import InvalidInput, TooLarge, suggestion
-from priora.phrases import listed
 from priora.tables.blocks import Block, Row, blocks_of, cell_text
 from priora.tables.header import HEAD_ROWS, find_layout
 from priora.tables.options import TableLimits, TableOptions
+from priora.text.phrases import listed
 
 _CELL_BYTES = 32
 """Calamine holds this much for every cell up to a sheet's last row and column, even if empty."""

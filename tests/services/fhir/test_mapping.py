@@ -6,10 +6,10 @@ import pytest
 
 from priora.codebook import Measurement
 from priora.codebook.columns import infer_codebook
+from priora.codebook.units import convert
 from priora.errors import InvalidInput
 from priora.study import load_study
 from priora.study.fhir import FhirSource
-from priora.units import convert
 from tests.services.fhir.charts import GLUCOSE, observed
 
 

@@ -8,7 +8,7 @@ from priora.registry import Registry
 from priora.registry.backup import back_up, restore
 from priora.registry.database import Base
 from priora.registry.migrations import migrate
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 from tests.services.processes import Embedded
 from tests.services.samples import QUICK, flu_cohort
 

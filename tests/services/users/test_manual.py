@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from priora.settings import Settings
+from priora.runtime.settings import Settings
 from tests.services.processes import Embedded
 
 ROOT = Path(__file__).parents[3]

@@ -13,9 +13,9 @@ from priora.study import load_study
 from priora.study.baselines import OBJECTIVES, Selection, Tuning
 from priora_trainer.baselines import Candidate, candidates
 from priora_trainer.baselines.platt import fit_calibration
-from priora_trainer.estimators import sample
-from priora_trainer.objectives import merit
-from priora_trainer.tuning import tune
+from priora_trainer.baselines.tuning import tune
+from priora_trainer.estimators.fitting import sample
+from priora_trainer.estimators.objectives import merit
 from tests.trainer.baselines.cohorts import clinic, cohort_of, repeated_noise
 
 ONE_NEIGHBOUR = Tuning(trials=0, fixed={"knn": {"k": 1}})

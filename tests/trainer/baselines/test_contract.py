@@ -16,7 +16,7 @@ from priora.baselines.catalogue import Span
 from priora.codebook import Category
 from priora.study.baselines import Tuning
 from priora_trainer.baselines import Candidate
-from priora_trainer.estimators import fit_encoding, fit_estimator, reproducibly
+from priora_trainer.estimators.fitting import fit_encoding, fit_estimator, reproducibly
 from tests.trainer.baselines.cohorts import clinic, cohort_of, reversed_columns
 
 TRAIN, TEST = clinic(), clinic(400, seed=1)

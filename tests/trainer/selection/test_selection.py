@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.baselines import read_cohort
 from priora.study.baselines import SEARCHES, Selection
-from priora_trainer.estimators import Split
+from priora_trainer.estimators.fitting import Split
 from priora_trainer.selection import principal_components, select_findings, selection_bounds
 from priora_trainer.selection.filters import correlation_merit, information_gains
 from priora_trainer.selection.searches import search

@@ -11,10 +11,10 @@ from cachetools import LRUCache, cached
 from marshmallow import Schema, fields, validate
 
 from priora.codebook import Measurement
+from priora.diagnosis.risk_curves import knots_of, usual_range
 from priora.errors import InvalidInput, suggestion
 from priora.model import Model, SubtypeModel
 from priora.registry.versions import Version
-from priora.risk_curves import knots_of, usual_range
 from priora.study.sections import Strict, about
 from priora_api.access import allow
 from priora_api.routing import Blueprint

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, request
 from marshmallow import ValidationError, fields, validates_schema
 
 from priora.errors import Forbidden
-from priora.service.web import json_body
+from priora.runtime.web import json_body
 from priora.study.sections import Strict, load
 from priora_api.access import SESSION_COOKIE, any_key, public
 from priora_api.wiring import gateway

@@ -6,9 +6,9 @@ from typing import Any
 
 from priora.diagnosis import EXTRAS
 from priora.errors import InvalidInput
-from priora.phrases import percent
 from priora.registry.database import Document
 from priora.registry.versions import Version
+from priora.text.phrases import percent
 from priora_api import idempotency
 from priora_api.fhir.chart import Chart
 from priora_api.fhir.mapping import FhirMapping, mapping_of

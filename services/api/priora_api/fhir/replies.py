@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from priora.phrases import percent
 from priora.registry.database import Document
+from priora.text.phrases import percent
 from priora_api.fhir.chart import AnyFiled
 from priora_api.fhir.consulting import Consultation
 from priora_api.fhir.markdown import escape

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable
 from datetime import date
 
-from priora import units
-from priora.codebook import Category, Measurement, Variable
-from priora.codebook.spelling import fold, span, text
+from priora.codebook import Category, Measurement, Variable, units
 from priora.errors import InvalidInput
 from priora.study.fhir import YEARS
+from priora.text.spelling import fold, span, text
 from priora_api.fhir.mapping import Mapped
 from priora_api.fhir.moments import Moment
 from priora_api.fhir.resources import Concept, Quantity, Range, Result

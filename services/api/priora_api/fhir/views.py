@@ -6,8 +6,8 @@ import orjson
 from flask import Response
 from marshmallow import ValidationError, fields, validate
 
-from priora import problems
-from priora.service.web import current_request, json_body, json_reply
+from priora.runtime import problems
+from priora.runtime.web import current_request, json_body, json_reply
 from priora.study.sections import Strict, about
 from priora_api import idempotency
 from priora_api.access import allow

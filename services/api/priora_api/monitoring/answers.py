@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from priora.numerics.arrays import Floats
 from priora.registry.database import Document
 from priora.registry.predictions import Verdict
 from priora.registry.versions import Version
 from priora.scores import calibration_curve
-from priora.scores.confusion import Floats, Labels
+from priora.scores.confusion import Labels
 from priora.scores.curves import calibration_fits
 from priora.scores.resampling import Bootstrap, interval
 from priora.scores.summary import surprises

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.scores.confusion import Floats
+from priora.numerics.arrays import Floats
 
 FALSE_ALARMS = 0.01
 """The chance that any one of a model's comparisons overstates its distance."""

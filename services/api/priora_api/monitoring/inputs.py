@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook, Variable
-from priora.design_effect import rows_per_patient
 from priora.errors import InvalidInput
 from priora.registry.database import Document
+from priora.scores.design_effect import rows_per_patient
 from priora_api.monitoring.drift import Sample, drift
 from priora_api.monitoring.reference import Reference
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from priora import problems
 from priora.registry import Registry
 from priora.registry.database import Document
 from priora.registry.predictions import NewPrediction
 from priora.registry.versions import Version
+from priora.runtime import problems
 from priora_api.inference import Inference
 from priora_api.predictions import counts
 from priora_api.predictions.shadow import Shadow

@@ -6,11 +6,11 @@ from typing import Any
 from flask import Response
 
 from priora.errors import InvalidInput, TooLarge
-from priora.problems import error_of, problem_of
 from priora.registry.database import Document
 from priora.registry.versions import Version
-from priora.service import logs
-from priora.service.web import json_body, json_reply
+from priora.runtime import logs
+from priora.runtime.problems import error_of, problem_of
+from priora.runtime.web import json_body, json_reply
 from priora.study.sections import load
 from priora_api import idempotency
 from priora_api.access import allow, any_key, caller

@@ -15,8 +15,9 @@ from priora.codebook import Category
 from priora.study import Study
 from priora.study.baselines import Selection, Tuning
 from priora_trainer.baselines.platt import fit_calibration
+from priora_trainer.baselines.tuning import tune
 from priora_trainer.cohort import Cohort
-from priora_trainer.estimators import (
+from priora_trainer.estimators.fitting import (
     Split,
     fit_encoding,
     fit_estimator,
@@ -24,9 +25,8 @@ from priora_trainer.estimators import (
     reproducibly,
     sample,
 )
-from priora_trainer.objectives import merit
+from priora_trainer.estimators.objectives import merit
 from priora_trainer.selection import principal_components, select_findings, selection_bounds
-from priora_trainer.tuning import tune
 
 _MOST_INNER_ROWS = 10_000
 

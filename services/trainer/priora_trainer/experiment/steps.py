@@ -10,15 +10,15 @@ import pandas as pd
 from priora.model import load_model, model_files
 from priora.screening import screen
 from priora.study import Study
-from priora_trainer.archive import Choices, pack, unpack
 from priora_trainer.baselines import candidates
 from priora_trainer.cohort import Cohort
-from priora_trainer.decision import with_decision
-from priora_trainer.examination import Examination, examine, examine_network
-from priora_trainer.experiment.network import chosen_findings
+from priora_trainer.experiment.findings import chosen_findings
+from priora_trainer.experiment.thresholds import with_decision
 from priora_trainer.learning import arc_strengths, learn_model
 from priora_trainer.report import NETWORK, Development, Evidence, subgroups, version_files
 from priora_trainer.selection import selection_bounds
+from priora_trainer.validation.held_out import Examination, examine, examine_network
+from priora_trainer.validation.step_results import Choices, pack, unpack
 
 
 class Experiment:

@@ -9,7 +9,7 @@ from networkx.algorithms.approximation import treewidth_min_degree
 
 from priora.errors import TooLarge
 from priora.network import MEMORY_BUDGET, Network
-from priora.phrases import listed
+from priora.text.phrases import listed
 from priora_trainer.learning.counts import Flags, Sample
 from priora_trainer.learning.draft import Draft
 from priora_trainer.learning.scores import Scorer

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook
+from priora.numerics.arrays import Floats
 from priora_trainer.cohort import Cohort, Rows
 
-Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Parents = Mapping[str, Sequence[str]]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from priora.codebook import Codebook, Measurement, Variable
-from priora.crosstab import crosstab
+from priora.scores.crosstab import crosstab
 from priora_trainer.cohort import Cohort
 
 BINS = 5

@@ -6,7 +6,8 @@ import numpy as np
 
 from priora.errors import InvalidInput
 from priora.network import Network
-from priora_trainer.learning.counts import Floats, Parents, Sample
+from priora.numerics.arrays import Floats
+from priora_trainer.learning.counts import Parents, Sample
 from priora_trainer.learning.tables import Prior
 
 Tables = dict[str, Floats]

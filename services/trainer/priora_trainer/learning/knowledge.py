@@ -7,8 +7,9 @@ import numpy as np
 
 from priora.codebook import Category, Codebook, Measurement
 from priora.errors import InvalidInput, suggestion
+from priora.numerics.arrays import Floats
 from priora.study.network import ROUNDING, Combination, NetworkPlan, Statement
-from priora_trainer.learning.counts import Flags, Floats, Parents, Sample
+from priora_trainer.learning.counts import Flags, Parents, Sample
 from priora_trainer.learning.tables import Prior
 
 

@@ -18,11 +18,10 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from priora.kernels import kernel
-from priora_trainer.learning.counts import Flags, Floats, Sample
+from priora.numerics.arrays import Floats, Indices
+from priora.numerics.kernels import kernel
+from priora_trainer.learning.counts import Flags, Sample
 from priora_trainer.learning.tables import BDEU_SAMPLE_SIZE
-
-Indices = NDArray[np.intp]
 
 _LIKELIHOOD, _BIC, _BDEU, _K2 = range(4)
 _SCORES = {"likelihood": _LIKELIHOOD, "bic": _BIC, "bdeu": _BDEU, "k2": _K2}

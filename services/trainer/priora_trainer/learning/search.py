@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.kernels import kernel
-from priora_trainer.learning.counts import Flags, Floats
+from priora.numerics.arrays import Floats, Indices
+from priora.numerics.kernels import kernel
+from priora_trainer.learning.counts import Flags
 from priora_trainer.learning.draft import Draft
-from priora_trainer.learning.scores import Indices, Scorer
+from priora_trainer.learning.scores import Scorer
 
 _Peak = tuple[float, Flags]
 

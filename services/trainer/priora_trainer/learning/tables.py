@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from priora.arrays import normalised
-from priora_trainer.learning.counts import Flags, Floats
+from priora.numerics.arrays import Floats, normalised
+from priora_trainer.learning.counts import Flags
 
 BDEU_SAMPLE_SIZE = 1.0
 

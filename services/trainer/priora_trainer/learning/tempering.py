@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from priora.arrays import Floats, Indices, normalised
 from priora.model import CountedModel, Model
+from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.cohort import Cohort
 
 _FOLDS = 5

@@ -7,9 +7,10 @@ import numpy as np
 from priora.codebook import Codebook, Measurement
 from priora.errors import Conflict, InvalidInput
 from priora.model import CountedModel, Model, SubtypeModel
+from priora.numerics.arrays import Floats
 from priora.study.network import NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.learning.counts import Floats, Sample
+from priora_trainer.learning.counts import Sample
 from priora_trainer.learning.cuts import with_ranges
 from priora_trainer.learning.default import update_default_model
 from priora_trainer.learning.em import fit_counts

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from priora.phrases import counted, listed
+from priora.text.phrases import counted, listed
 from priora_trainer.report.evidence import NETWORK, Evidence
 
 

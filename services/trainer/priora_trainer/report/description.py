@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Measurement, Variable
-from priora.crosstab import crosstab
+from priora.diagnosis.risk_curves import knots_of, risk_curve
 from priora.errors import TooLarge
 from priora.model import Model, SubtypeModel
-from priora.risk_curves import knots_of, risk_curve
+from priora.scores.crosstab import crosstab
 from priora_trainer.report.evidence import NETWORK, Development, Evidence
 
 Section = dict[str, Any]

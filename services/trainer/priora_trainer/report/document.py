@@ -6,7 +6,6 @@ import numpy as np
 import orjson
 
 from priora.model import model_files
-from priora_trainer.archive import npz
 from priora_trainer.report.card import model_card
 from priora_trainer.report.description import (
     choices,
@@ -20,6 +19,7 @@ from priora_trainer.report.evidence import NETWORK, Evidence
 from priora_trainer.report.page import render
 from priora_trainer.report.performance import performance
 from priora_trainer.report.verdicts import model_cautions, score_cautions
+from priora_trainer.validation.step_results import npz
 
 
 def report_files(evidence: Evidence) -> dict[str, bytes]:

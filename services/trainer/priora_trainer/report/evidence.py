@@ -12,9 +12,9 @@ from priora.model import Model
 from priora.scores.resampling import Bootstrap
 from priora.screening import Screening
 from priora.screening.cautions import judgeable
-from priora_trainer.archive import Choices
 from priora_trainer.cohort import Cohort, Rows
-from priora_trainer.examination import Examination
+from priora_trainer.validation.held_out import Examination
+from priora_trainer.validation.step_results import Choices
 
 NETWORK = "network"
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from priora import scores
-from priora.scores.confusion import Floats, ratio
+from priora.numerics.arrays import Floats
+from priora.scores.confusion import ratio
 from priora.scores.resampling import Bootstrap, interval
 from priora.scores.summary import Outcomes, squared_errors, surprises
 from priora_trainer.cohort import Rows
-from priora_trainer.examination import WITHHELD, Examination
 from priora_trainer.report.evidence import NETWORK, Evidence
+from priora_trainer.validation.held_out import WITHHELD, Examination
 
 Section = dict[str, Any]
 Draws = dict[str, Floats]

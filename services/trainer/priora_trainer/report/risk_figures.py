@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from priora.phrases import plain
+from priora.text.phrases import plain
 from priora_trainer.report.charts import Axis, Chart, Line, Numbers, Section
 
 _MOST_STATES = 12

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from priora.model import CountedModel
-from priora.phrases import counted, listed
 from priora.screening.cautions import Caution
+from priora.text.phrases import counted, listed
 from priora_trainer.report.evidence import NETWORK, Evidence
 
 _MANY_CANDIDATES = 6

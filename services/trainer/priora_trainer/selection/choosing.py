@@ -7,7 +7,7 @@ import numpy as np
 
 from priora.study.baselines import Selection
 from priora_trainer.cohort import Cohort
-from priora_trainer.estimators import reproducibly, sample
+from priora_trainer.estimators.fitting import reproducibly, sample
 from priora_trainer.selection.filters import correlation_merit, discretise, information_gains
 from priora_trainer.selection.searches import search
 from priora_trainer.selection.wrappers import wrapper_merit

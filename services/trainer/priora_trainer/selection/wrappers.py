@@ -18,8 +18,8 @@ from priora.baselines.naive_bayes import NaiveBayes
 from priora.baselines.neighbours import Neighbours, points, vote
 from priora.study.baselines import Selection
 from priora_trainer.cohort import Cohort
-from priora_trainer.estimators import Split, fit_encoding, held_out_margins, widen
-from priora_trainer.objectives import merit
+from priora_trainer.estimators.fitting import Split, fit_encoding, held_out_margins, widen
+from priora_trainer.estimators.objectives import merit
 from priora_trainer.selection.searches import Merit, Subset
 
 Predictor = Callable[[Labels], Matrix]

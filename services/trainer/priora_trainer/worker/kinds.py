@@ -7,19 +7,19 @@ from functools import partial
 from importlib.metadata import version as release_of
 
 from priora.baselines import Baseline
-from priora.cases import dataset_of_cases
 from priora.errors import Conflict, NotFound
 from priora.model import load_model, model_files
 from priora.registry import Registry
+from priora.registry.cases import dataset_of_cases
 from priora.registry.database import Document
 from priora.registry.jobs import Job
 from priora.registry.versions import Version
 from priora.study import load_study
-from priora_trainer.decision import with_decision
-from priora_trainer.evaluation import evaluate
 from priora_trainer.experiment import Experiment
+from priora_trainer.experiment.external_validation import evaluate
+from priora_trainer.experiment.thresholds import with_decision
+from priora_trainer.experiment.update import update
 from priora_trainer.learning import expert_model
-from priora_trainer.updating import update
 from priora_trainer.worker.repeats import refuse_repeats
 
 Files = Mapping[str, bytes]

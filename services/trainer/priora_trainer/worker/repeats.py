@@ -7,7 +7,7 @@ from priora.codebook.columns import read_findings
 from priora.errors import Conflict
 from priora.registry import Registry
 from priora.registry.versions import Version
-from priora_trainer.worker.comparison import Contender
+from priora_trainer.promotion.comparison import Contender
 
 _TIMES_CHANCE, _MOST_REPEATED = 5, 0.05
 """Repeats count if they are this many times what chance would give, and this part of the table."""

@@ -14,10 +14,10 @@ from priora.registry.events import note
 from priora.registry.jobs import PLAN, WORK, Job, end
 from priora.registry.leases import Lease, LeaseLost
 from priora.registry.recent import outwait_readers
-from priora.service import logs
-from priora.service.broker import Broker
-from priora.settings import Settings
-from priora_trainer.worker.gates import run_gates
+from priora.runtime import logs
+from priora.runtime.broker import Broker
+from priora.runtime.settings import Settings
+from priora_trainer.promotion.gates import run_gates
 from priora_trainer.worker.heartbeat import Heartbeat
 from priora_trainer.worker.kinds import Work, work_of
 

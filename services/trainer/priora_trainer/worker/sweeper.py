@@ -13,8 +13,8 @@ from priora.registry.database import Document, Paging
 from priora.registry.jobs import UNFINISHED
 from priora.registry.predictions import Search
 from priora.registry.schedules import Schedule
-from priora.service.broker import Broker
-from priora.settings import Settings
+from priora.runtime.broker import Broker
+from priora.runtime.settings import Settings
 
 log = structlog.get_logger()
 

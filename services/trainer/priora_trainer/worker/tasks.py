@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from celery import shared_task, signals
 
-from priora.service import logs, metrics
-from priora.service.broker import TASK
-from priora.settings import read_settings
+from priora.runtime import logs, metrics
+from priora.runtime.broker import TASK
+from priora.runtime.settings import read_settings
 
 if TYPE_CHECKING:
     from priora_trainer.worker.runner import Runner
@@ -35,7 +35,7 @@ def _start_process(**_: Any) -> None:
     if str(os.getppid()) != os.environ[PARENT]:
         os._exit(1)
     os.nice(10)  # on a shared machine, patients come before training
-    from priora_trainer.warm import warm
+    from priora_trainer.worker.warm import warm
 
     metrics.join_counts()
     _runner()

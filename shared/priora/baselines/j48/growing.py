@@ -7,7 +7,7 @@ import numpy as np
 from priora.baselines.encoding import Matrix
 from priora.baselines.estimator import Labels as Integers
 from priora.baselines.j48.tree import LEAF, branch_of, divide, tally, total
-from priora.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel, lean_kernel
 
 _TIE = 1e-6
 """A later test must beat an earlier one by this, so that rounding cannot choose between them."""

@@ -7,7 +7,7 @@ import numpy as np
 from priora.baselines.encoding import Matrix
 from priora.baselines.estimator import Labels as Integers
 from priora.baselines.j48.tree import LEAF, divide, tally, total
-from priora.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel, lean_kernel
 
 _SIMPLER = 0.1
 """The errors that a smaller tree may cost and still be preferred."""

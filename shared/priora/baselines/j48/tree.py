@@ -14,7 +14,7 @@ import numpy as np
 
 from priora.baselines.encoding import Matrix
 from priora.baselines.estimator import Labels as Integers
-from priora.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel, lean_kernel
 
 LEAF = -1
 

@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.engine.kernels.layout import LIKELIHOOD, NONE, PROBE, TABLE, Floats, Record, Work
-from priora.kernels import inline, lean_kernel, signed, unsigned
+from priora.engine.kernels.layout import LIKELIHOOD, NONE, PROBE, TABLE, Record, Work
+from priora.numerics.arrays import Floats
+from priora.numerics.kernels import inline, lean_kernel, signed, unsigned
 
 BLOCK = 4096  # entries, unless one variable has more states
 PLACES = 16 * BLOCK  # entries for all of a bucket's factors, unless they need more for one variable

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Codes = NDArray[np.int32]
-Floats = NDArray[np.float64]
+from priora.numerics.arrays import Floats
+
 Integers = NDArray[np.int64]
 Records = NDArray[np.void]
 Record = Any

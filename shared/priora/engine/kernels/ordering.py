@@ -6,8 +6,9 @@ The graph is a matrix of bits: row a has bit b set if the variables of ranks a a
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from priora.engine.kernels.layout import WIDEST, Floats, Integers, Work
-from priora.kernels import inline, kernel, lean_kernel, signed
+from priora.engine.kernels.layout import WIDEST, Integers, Work
+from priora.numerics.arrays import Floats
+from priora.numerics.kernels import inline, kernel, lean_kernel, signed
 
 _HOPELESS = 1e200
 _LATER = 1e250

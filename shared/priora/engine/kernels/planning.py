@@ -10,7 +10,7 @@ import numpy as np
 
 from priora.engine.kernels.layout import MESSAGE, NONE, WIDEST, Integers, Question, Record, Work
 from priora.engine.kernels.ordering import reorder
-from priora.kernels import inline, kernel, lean_kernel, signed
+from priora.numerics.kernels import inline, kernel, lean_kernel, signed
 
 _ATTEMPTS = 24
 _WORTH_REUSING = 4096  # entries

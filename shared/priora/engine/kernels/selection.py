@@ -12,15 +12,14 @@ from priora.engine.kernels.layout import (
     TABLE,
     UNKNOWN,
     WEIGHED,
-    Codes,
-    Floats,
     Model,
     Question,
     Record,
     Records,
     Work,
 )
-from priora.kernels import inline, lean_kernel, signed, unsigned
+from priora.numerics.arrays import Codes, Floats
+from priora.numerics.kernels import inline, lean_kernel, signed, unsigned
 
 
 @lean_kernel

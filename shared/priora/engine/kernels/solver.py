@@ -9,8 +9,6 @@ from priora.engine.kernels.layout import (
     FACTOR,
     VARIABLE,
     WIDEST,
-    Codes,
-    Floats,
     Integers,
     Model,
     Question,
@@ -19,7 +17,8 @@ from priora.engine.kernels.layout import (
 )
 from priora.engine.kernels.planning import plan
 from priora.engine.kernels.selection import observe, select
-from priora.kernels import kernel, signed
+from priora.numerics.arrays import Codes, Floats
+from priora.numerics.kernels import kernel, signed
 
 ANSWERED, BAD_CODE, TOO_LARGE, TOO_SLOW = 0, 1, 2, 3
 

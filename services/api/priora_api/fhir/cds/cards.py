@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from uuid import UUID, uuid5
 
-from priora.phrases import percent
 from priora.registry.database import Document
+from priora.text.phrases import percent
 from priora_api.fhir.consulting import Consultation
 from priora_api.fhir.markdown import escape
 

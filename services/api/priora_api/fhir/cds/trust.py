@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, 
 from priora.errors import Damaged, Forbidden, Unauthenticated
 from priora.registry.database import new_id
 from priora.registry.keys import Key
-from priora.service.web import current_request
+from priora.runtime.web import current_request
 from priora.study import valid_name
 from priora_api.wiring import gateway
 

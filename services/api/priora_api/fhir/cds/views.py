@@ -12,7 +12,7 @@ from priora.errors import Damaged, NotFound
 from priora.registry.aliases import PRODUCTION
 from priora.registry.database import Document
 from priora.registry.predictions import Search
-from priora.service.web import json_body
+from priora.runtime.web import json_body
 from priora_api.access import CALLER, caller, public
 from priora_api.fhir.cds.cards import card_of
 from priora_api.fhir.cds.prefetch import prefetched, templates

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from priora.arrays import Floats, Indices, normalised
 from priora.model import SubtypeModel
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
 from priora.network import Network
+from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.learning.default.dependence import excess_correlations
 from priora_trainer.learning.default.monotone import monotone_scales
 from priora_trainer.learning.default.potentials import Risk

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from priora.arrays import Floats, Indices
+from priora.numerics.arrays import Floats, Indices
 from priora_trainer.learning.default.sample import TrainingSet
 from priora_trainer.learning.default.subtypes import Patients
 from priora_trainer.learning.default.terms import Pair

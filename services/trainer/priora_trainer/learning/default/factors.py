@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priora.arrays import Floats
+from priora.numerics.arrays import Floats
 
 _FACTORS, _MOST_ROWS = 6, 2000
 

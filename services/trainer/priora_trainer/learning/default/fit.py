@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.arrays import Floats
 from priora.model import SubtypeModel
 from priora.model.regression import Regression, Terms
+from priora.numerics.arrays import Floats
 from priora.study.network import Arc, NetworkPlan
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.cuts import BINS, fit_cuts, with_ranges

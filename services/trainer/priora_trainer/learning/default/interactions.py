@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtri, ndtr
 
-from priora.arrays import Floats, Indices
 from priora.engine.mixture import MOST_ARCS
+from priora.numerics.arrays import Floats, Indices
 from priora_trainer.learning.default.regression import Problem
 from priora_trainer.learning.default.sample import TrainingSet, padded
 from priora_trainer.learning.default.terms import Family, Function, Pair, functions_of, pair_terms

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from priora.arrays import Floats, Indices
 from priora.codebook import Codebook, Measurement, Variable
-from priora.kernels import kernel
+from priora.numerics.arrays import Floats, Indices
+from priora.numerics.kernels import kernel
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.cuts import shortest_decimal
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from priora.arrays import Floats, Indices
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats, Indices
 from priora_trainer.learning.default.regression import Problem, Solution
 from priora_trainer.learning.default.sample import TrainingSet
 

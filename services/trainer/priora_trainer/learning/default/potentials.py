@@ -8,9 +8,9 @@ import networkx as nx
 import numpy as np
 from scipy.special import log_softmax
 
-from priora.arrays import Floats
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats
 from priora_trainer.learning.default.monotone import projected
 from priora_trainer.learning.default.sample import TrainingSet
 from priora_trainer.learning.default.terms import Pair

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from priora.arrays import Floats, Indices
 from priora.model.regression import Design
+from priora.numerics.arrays import Floats, Indices
 
 _ROUNDS = 6
 _OWN_DEGREES, _FAMILY_DEGREES = 2.0, 8.0

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from priora.arrays import Floats
+from priora.numerics.arrays import Floats
 
 _SIGNALS = np.array([1.0, 4.0, 16.0, 64.0])[:, None]
 """Variances of a real difference between classes, in units of its sampling variance."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from priora.arrays import Floats
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats
 from priora_trainer.learning.default.monotone import Scale
 from priora_trainer.learning.default.potentials import Conditionals, Risk
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Codebook
 from priora.model.regression import Design, Regression, Terms
 from priora.model.states import StateIndex, weighted_sums
+from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.default.factors import expected_scores
 from priora_trainer.learning.default.knots import is_unordered

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from priora.arrays import Floats, Indices
-from priora.crosstab import crosstab
-from priora.kernels import kernel, unsigned
-from priora.model.base import Codes
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Codes, Floats, Indices
+from priora.numerics.kernels import kernel, unsigned
+from priora.scores.crosstab import crosstab
 from priora_trainer.learning.default.factors import NOISE, principal_axes
 from priora_trainer.learning.default.monotone import Scale
 from priora_trainer.learning.default.potentials import Conditionals, Risk, conditionals

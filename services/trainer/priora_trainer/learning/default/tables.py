@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from priora.arrays import Floats, Indices, normalised
 from priora.codebook import Codebook
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.learning.default.relevance import log_bayes_factor, relevance
 
 _WIDTHS = np.array([1e-4, 0.05, 0.12, 0.25])

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from priora.arrays import Floats
 from priora.codebook import Measurement
 from priora.model.regression import Terms
+from priora.numerics.arrays import Floats
 from priora_trainer.learning.default.regression import NormalPrior
 from priora_trainer.learning.default.sample import TrainingSet, padded
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from priora.arrays import Floats, Indices
 from priora.codebook import Codebook, Measurement
 from priora.model import SubtypeModel
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
+from priora.numerics.arrays import Floats, Indices
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.default.assembly import build_model
 from priora_trainer.learning.default.fit import fitted_regression, problem_of

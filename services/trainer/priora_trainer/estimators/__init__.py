@@ -1,0 +1,1 @@
+"""Fitting and scoring one classifier, for baselines, tuning and wrapper selection."""

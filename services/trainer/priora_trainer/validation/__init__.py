@@ -1,0 +1,1 @@
+"""Held-out predictions, which an experiment produces and a report scores."""

@@ -1,0 +1,1 @@
+"""Array types, and the way to declare a loop that numba compiles."""
