@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priora import serialization
 from priora.engine import Assignment, Sensitivity, assignments, information, sampling
 from priora.engine.core import Engine
 from priora.engine.evidence import Encoder, Evidence, Findings, Interventions, Likelihoods
@@ -17,7 +18,9 @@ from priora.engine.kernels.layout import UNKNOWN
 from priora.engine.sensitivity import sensitivity
 from priora.engine.tables import flatten
 from priora.errors import InvalidInput
+from priora.network_definition import NetworkDefinition
 from priora.numerics.arrays import Codes, Floats
+from priora.serialization import pgmpy_models
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +66,7 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         build = partial(type(self), memory_budget=self.memory_budget)
-        return build, (self.states, self.parents, self.tables)
+        return build, tuple(self.definition)
 
     def __repr__(self) -> str:
         return f"<Network of {len(self.states)} variables and {len(self.arcs)} arcs>"
@@ -72,6 +75,10 @@ class Network:
         from priora.drawing import draw
 
         return draw(self.arcs, variables=self.states)
+
+    @property
+    def definition(self) -> NetworkDefinition:
+        return NetworkDefinition(self.states, self.parents, self.tables)
 
     @property
     def arcs(self) -> list[tuple[str, str]]:
@@ -99,25 +106,17 @@ class Network:
     @staticmethod
     def load(path: str | PathLike[str]) -> Network:
         """Read a BIF, XMLBIF, Hugin NET or GeNIe XDSL file, told apart by its extension."""
-        from priora import formats
-
-        return formats.load(path)
+        return Network(*serialization.load(path))
 
     def save(self, path: str | PathLike[str]) -> None:
-        from priora import formats
-
-        formats.save(self, path)
+        serialization.save(self.definition, path)
 
     @staticmethod
     def from_pgmpy(model: Any) -> Network:
-        from priora import formats
-
-        return formats.from_pgmpy(model)
+        return Network(*pgmpy_models.from_pgmpy(model))
 
     def to_pgmpy(self) -> Any:
-        from priora import formats
-
-        return formats.to_pgmpy(self)
+        return pgmpy_models.to_pgmpy(self.definition)
 
     # Questions about one patient
 

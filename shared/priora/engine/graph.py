@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ import numpy as np
 from priora.engine.kernels.layout import AXIS, NODE, PLAIN, SCOPE, UNKNOWN, Integers, Records
 from priora.engine.kernels.solver import survey
 from priora.errors import InvalidInput, TooLarge, suggestion
+from priora.network_definition import MAX_PARENTS, topological_order
 from priora.numerics.arrays import Floats
 
-MOST_PARENTS = 32
 MOST_ENTRIES = 2**31 - 1
 
 
@@ -42,7 +41,7 @@ class Graph:
         for name in parents:
             self.number(name)
         self.parents = {name: self._parents(name, parents.get(name, ())) for name in self.names}
-        self.downward = _parents_first(self.parents)
+        self.downward = topological_order(self.parents)
         self.shapes = {name: self.shape(self.family(name)) for name in self.names}
         self.offsets = [0, *accumulate(math.prod(shape) for shape in self.shapes.values())]
         if self.offsets[-1] > MOST_ENTRIES:
@@ -184,8 +183,8 @@ class Graph:
                 )
         if len(set(parents)) < len(parents):
             raise InvalidInput(f"{name!r} has the same parent twice.", fields=[name])
-        if len(parents) > MOST_PARENTS:
-            raise TooLarge(f"{name!r} has more than {MOST_PARENTS} parents.", fields=[name])
+        if len(parents) > MAX_PARENTS:
+            raise TooLarge(f"{name!r} has more than {MAX_PARENTS} parents.", fields=[name])
         return tuple(map(str, parents))
 
 
@@ -197,13 +196,3 @@ def _states(name: str, labels: Sequence[str]) -> tuple[str, ...]:
     if len(set(labels)) < len(labels):
         raise InvalidInput(f"{name!r} has the same state twice.", fields=[name])
     return tuple(map(str, labels))
-
-
-def _parents_first(parents: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
-    try:
-        return tuple(TopologicalSorter(parents).static_order())
-    except CycleError as error:
-        cycle = error.args[1]
-        raise InvalidInput(
-            f"The arcs form a cycle: {' -> '.join(cycle)}. Remove one of them.", fields=cycle[:-1]
-        ) from None

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from priora import InvalidInput, PrioraError, TooLarge
-from priora.formats import FORMATS, files, format_of, grammar, loads
+from priora.formats import FORMATS, format_of, loads
+from priora.serialization import files, grammar
 from tests.library.formats.samples import FEVER, SAMPLES, assert_same, edited
 
 FAULTS = [

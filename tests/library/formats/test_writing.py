@@ -166,3 +166,8 @@ def test_a_pgmpy_model_without_tables_is_refused():
 def test_reading_files_imports_neither_pgmpy_nor_pandas():
     check = "import sys, priora.formats; assert not {'pgmpy', 'pandas'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_the_parsers_import_no_inference_code():
+    check = "import sys, priora.serialization; assert 'numba' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -1,4 +1,4 @@
-"""Names that a format cannot hold.
+"""Escaping of the names that a format does not allow.
 
 Such a name is written as a readable identifier, `36 to <52` as `x36_to_lt_52`, and a property of
 its variable records the original. Other programs ignore the property. It pairs each identifier
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import count
 from urllib.parse import quote, unquote
 
-from priora.network import Network
+from priora.network_definition import NetworkDefinition
 
 NAME_PROPERTY = "priora_name"
 STATES_PROPERTY = "priora_states"
@@ -22,13 +22,13 @@ _SIGNS = {"<=": "le", ">=": "ge", "≤": "le", "≥": "ge", "<": "lt", ">": "gt"
 _SIGNS |= {"-": "minus", "%": "percent"}
 _SIGN = re.compile(r"[<>]=?|[≤≥+%]|(?<!\w)-|-$")
 
-Rule = Callable[[str], object]
-"""Tells whether a format can hold a name as it is."""
+type NameRule = Callable[[str], object]
+"""Truthy for a name that the format allows unescaped."""
 
 
 @dataclass(frozen=True)
-class Node:
-    """A variable as a file spells it. `name` is what the network calls it."""
+class EscapedVariable:
+    """A variable as written to a file. Only `name` is the original."""
 
     name: str
     identifier: str
@@ -37,7 +37,9 @@ class Node:
     properties: Mapping[str, str]
 
 
-def spell(network: Network, variable_rule: Rule, state_rule: Rule) -> dict[str, Node]:
+def escape_names(
+    network: NetworkDefinition, variable_rule: NameRule, state_rule: NameRule
+) -> dict[str, EscapedVariable]:
     """The network's variables by identifier, in its order, with names that obey the rules."""
     names = list(network.states)
     identifiers = dict(zip(names, _identifiers(names, variable_rule), strict=True))
@@ -46,23 +48,23 @@ def spell(network: Network, variable_rule: Rule, state_rule: Rule) -> dict[str, 
         states = _identifiers(network.states[name], state_rule)
         properties = {}
         if identifier != name:
-            properties[NAME_PROPERTY] = _record([identifier], [name])
+            properties[NAME_PROPERTY] = _encode_names([identifier], [name])
         if states != network.states[name]:
-            properties[STATES_PROPERTY] = _record(states, network.states[name])
+            properties[STATES_PROPERTY] = _encode_names(states, network.states[name])
         parents = [identifiers[parent] for parent in network.parents[name]]
-        nodes[identifier] = Node(name, identifier, states, parents, properties)
+        nodes[identifier] = EscapedVariable(name, identifier, states, parents, properties)
     return nodes
 
 
-def original_names(
+def restore_names(
     identifier: str, states: Sequence[str], properties: Mapping[str, str]
 ) -> tuple[str, list[str]]:
-    """The names of a variable and its states before `spell`."""
-    names, labels = (_recall(properties.get(key, "")) for key in PROPERTIES)
+    """The names of a variable and its states before `escape_names`."""
+    names, labels = (_decode_names(properties.get(key, "")) for key in PROPERTIES)
     return names.get(identifier, identifier), [labels.get(state, state) for state in states]
 
 
-def _identifiers(names: Sequence[str], rule: Rule) -> tuple[str, ...]:
+def _identifiers(names: Sequence[str], rule: NameRule) -> tuple[str, ...]:
     if all(map(rule, names)):
         return tuple(names)
     # Some programs ignore case, so a new identifier differs from the others by more than that.
@@ -89,10 +91,10 @@ def _stem(name: str) -> str:
     return stem if stem[:1].isalpha() else f"x{stem}"
 
 
-def _record(identifiers: Sequence[str], names: Sequence[str]) -> str:
+def _encode_names(identifiers: Sequence[str], names: Sequence[str]) -> str:
     pairs = zip(identifiers, names, strict=True)
     return " ".join(f"{key}:{quote(name, safe='')}" for key, name in pairs if key != name)
 
 
-def _recall(record: str) -> dict[str, str]:
+def _decode_names(record: str) -> dict[str, str]:
     return {key: unquote(name) for key, name in re.findall(r"\b(\w+):(\S*)", record)}

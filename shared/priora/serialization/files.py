@@ -1,4 +1,4 @@
-"""The table of formats, and the way in and out of each."""
+"""The supported formats, and dispatch by name or file suffix."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,20 +6,20 @@ from os import PathLike
 from pathlib import Path
 
 from priora.errors import InvalidInput, TooLarge, suggestion
-from priora.formats import bif, net, xdsl, xmlbif
-from priora.network import Network
+from priora.network_definition import NetworkDefinition
+from priora.serialization import bif, net, xdsl, xmlbif
 
-MAX_FILE_BYTES = 128 * 2**20
+MAX_FILE_BYTES = 128 * 2**20  # a file is parsed whole, in memory
 
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of network file. The first of its `suffixes` is the one to give a new file."""
+    """A network file format. The first of its `suffixes` is the default."""
 
     suffixes: tuple[str, ...]
     media_type: str
-    read: Callable[[bytes], Network]
-    write: Callable[[Network], str]
+    read: Callable[[bytes], NetworkDefinition]
+    write: Callable[[NetworkDefinition], str]
 
 
 FORMATS = {
@@ -31,7 +31,7 @@ FORMATS = {
 
 
 def format_of(filename: str | PathLike[str]) -> str:
-    """The key in `FORMATS` that a file's suffix stands for."""
+    """The key in `FORMATS` for a file's suffix."""
     known = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
     path = Path(filename)
     if path.suffix.lower() not in known:
@@ -42,34 +42,30 @@ def format_of(filename: str | PathLike[str]) -> str:
     return known[path.suffix.lower()]
 
 
-def loads(data: bytes, format: str) -> Network:
-    """The network in a file's bytes."""
+def loads(data: bytes, format: str) -> NetworkDefinition:
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(
             f"A network file may hold at most {MAX_FILE_BYTES >> 20} MB. "
             "Give its largest tables fewer parents or states."
         )
-    return _named(format).read(data)
+    return _lookup(format).read(data)
 
 
-def dumps(network: Network, format: str) -> bytes:
-    """A file's bytes, from which `loads` gives back the same names, order and probabilities."""
-    return _named(format).write(network).encode()
+def dumps(network: NetworkDefinition, format: str) -> bytes:
+    return _lookup(format).write(network).encode()
 
 
-def load(path: str | PathLike[str]) -> Network:
-    """The network in a file, whose suffix tells its format."""
+def load(path: str | PathLike[str]) -> NetworkDefinition:
     format = format_of(path)
     with Path(path).open("rb") as file:
         return loads(file.read(MAX_FILE_BYTES + 1), format)
 
 
-def save(network: Network, path: str | PathLike[str]) -> None:
-    """Write a network in the format that the path's suffix stands for."""
+def save(network: NetworkDefinition, path: str | PathLike[str]) -> None:
     Path(path).write_bytes(dumps(network, format_of(path)))
 
 
-def _named(format: str) -> Format:
+def _lookup(format: str) -> Format:
     if format not in FORMATS:
         raise InvalidInput(
             f"There is no network format {format!r}. Use one of {', '.join(FORMATS)}."

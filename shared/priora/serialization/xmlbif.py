@@ -3,15 +3,20 @@
 from html import escape
 
 from priora.errors import InvalidInput
-from priora.formats.declarations import Definition, Variable, assemble, unsupported
-from priora.formats.layout import positions
-from priora.formats.markup import DECLARATION, PLAIN_TEXT, Element, parse
-from priora.formats.names import PROPERTIES, spell
-from priora.formats.probabilities import printed_rows
-from priora.network import Network
+from priora.network_definition import NetworkDefinition
+from priora.serialization.declarations import (
+    TableDeclaration,
+    VariableDeclaration,
+    assemble,
+    unsupported_node,
+)
+from priora.serialization.identifiers import PROPERTIES, escape_names
+from priora.serialization.positions import positions
+from priora.serialization.probabilities import format_rows
+from priora.serialization.xml_tree import DECLARATION, PLAIN_TEXT, XmlElement, parse
 
 
-def read(data: bytes) -> Network:
+def read(data: bytes) -> NetworkDefinition:
     root = parse(data, "bif")
     networks = root.all("network")
     if len(networks) != 1:
@@ -23,13 +28,13 @@ def read(data: bytes) -> Network:
                 "Save the network in that version."
             )
     return assemble(
-        [_variable(element) for element in networks[0].all("variable")],
-        [_definition(element) for element in networks[0].all("definition")],
+        [_variable_declaration(element) for element in networks[0].all("variable")],
+        [_table_declaration(element) for element in networks[0].all("definition")],
     )
 
 
-def write(network: Network) -> str:
-    nodes = spell(network, PLAIN_TEXT.fullmatch, PLAIN_TEXT.fullmatch)
+def write(network: NetworkDefinition) -> str:
+    nodes = escape_names(network, PLAIN_TEXT.fullmatch, PLAIN_TEXT.fullmatch)
     corners = positions(nodes)
     lines = [DECLARATION, '<BIF VERSION="0.3">', "<NETWORK>", "<NAME>priora</NAME>"]
     for name, node in nodes.items():
@@ -42,7 +47,7 @@ def write(network: Network) -> str:
             "</VARIABLE>",
         ]
     for name, node in nodes.items():
-        table = "\n    ".join(printed_rows(network.tables[node.name]))
+        table = "\n    ".join(format_rows(network.tables[node.name]))
         lines += [
             "<DEFINITION>",
             _element("FOR", name),
@@ -57,17 +62,17 @@ def _element(tag: str, text: str) -> str:
     return f"  <{tag}>{escape(text, quote=False)}</{tag}>"
 
 
-def _variable(element: Element) -> Variable:
-    name = element.passage("name", "VARIABLE").text.strip()
+def _variable_declaration(element: XmlElement) -> VariableDeclaration:
+    name = element.span("name", "VARIABLE").text.strip()
     kind = element.attributes.get("type", "nature").lower()
     if kind not in ("nature", "chance", "discrete"):
-        raise unsupported(element.line, name, kind[:40])
+        raise unsupported_node(element.line, name, kind[:40])
     pairs = (text.partition(" = ") for text in element.texts("property"))
     properties = {key: value for key, _, value in pairs if key in PROPERTIES}
-    return Variable(name, element.texts("outcome"), properties, element.line)
+    return VariableDeclaration(name, element.texts("outcome"), properties, element.line)
 
 
-def _definition(element: Element) -> Definition:
-    name = element.passage("for", "DEFINITION").text.strip()
-    table = element.passage("table", name)
-    return Definition(name, element.texts("given"), table.rows, element.line)
+def _table_declaration(element: XmlElement) -> TableDeclaration:
+    name = element.span("for", "DEFINITION").text.strip()
+    table = element.span("table", name)
+    return TableDeclaration(name, element.texts("given"), table.rows, element.line)

@@ -1,25 +1,25 @@
-"""To and from pgmpy, which is imported only when asked for because that takes seconds."""
+"""Conversion to and from pgmpy, which is imported on first use because that takes seconds."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from priora.errors import InvalidInput
-from priora.network import Network
+from priora.network_definition import NetworkDefinition
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 
-def to_pgmpy(network: Network) -> DiscreteBayesianNetwork:
+def to_pgmpy(network: NetworkDefinition) -> DiscreteBayesianNetwork:
     """The same network as a pgmpy model, with its own copy of the tables."""
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
     model = DiscreteBayesianNetwork()
     model.add_nodes_from(network.states)
-    model.add_edges_from(network.arcs)
     for name, parents in network.parents.items():
+        model.add_edges_from((parent, name) for parent in parents)
         table = network.tables[name]
         model.add_cpds(
             TabularCPD(
@@ -34,7 +34,7 @@ def to_pgmpy(network: Network) -> DiscreteBayesianNetwork:
     return model
 
 
-def from_pgmpy(model: DiscreteBayesianNetwork) -> Network:
+def from_pgmpy(model: DiscreteBayesianNetwork) -> NetworkDefinition:
     """A pgmpy model as a network. Names and states that are not text become text."""
     from pgmpy.models import DiscreteBayesianNetwork
 
@@ -50,9 +50,9 @@ def from_pgmpy(model: DiscreteBayesianNetwork) -> Network:
     states, parents, tables = {}, {}, {}
     for name in map(str, model):
         cpd = cpds[name]
-        states[name] = [str(state) for state in cpd.state_names[cpd.variable]]
-        parents[name] = [str(parent) for parent in cpd.variables[1:]]
+        states[name] = tuple(map(str, cpd.state_names[cpd.variable]))
+        parents[name] = tuple(map(str, cpd.variables[1:]))
         # pgmpy keeps a file's rounded numbers as they are, and allows them to be off by 0.01.
         table = np.moveaxis(np.asarray(cpd.values), 0, -1)
         tables[name] = table / table.sum(axis=-1, keepdims=True)
-    return Network(states, parents, tables)
+    return NetworkDefinition(states, parents, tables)

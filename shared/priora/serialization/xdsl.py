@@ -5,50 +5,52 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 
-from priora.formats import gates
-from priora.formats.declarations import (
-    Definition,
-    Family,
-    Rows,
-    Variable,
+from priora.network_definition import NetworkDefinition
+from priora.numerics.arrays import Floats
+from priora.serialization import canonical_models
+from priora.serialization.declarations import (
+    NodeFamily,
+    TableDeclaration,
+    VariableDeclaration,
     assemble,
-    refusal,
-    unsupported,
+    error_at,
+    unsupported_node,
 )
-from priora.formats.layout import NODE_HEIGHT, NODE_WIDTH, positions
-from priora.formats.markup import DECLARATION, PLAIN_TEXT, Element, parse
-from priora.formats.names import Node, spell
-from priora.formats.probabilities import Passage, printed_rows
-from priora.network import Network
+from priora.serialization.identifiers import EscapedVariable, escape_names
+from priora.serialization.positions import NODE_HEIGHT, NODE_WIDTH, positions
+from priora.serialization.probabilities import TextSpan, format_rows
+from priora.serialization.xml_tree import DECLARATION, PLAIN_TEXT, XmlElement, parse
 
 # GeNIe needs parents before their children, so a property keeps the network's own order.
 _ORDER_PROPERTY = "priora_order"
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.ASCII)
 
-# For each kind of node: what makes its table, and the elements that it is made from.
-_KINDS: dict[str, tuple[Callable[..., Rows], tuple[str, ...]]] = {
-    "cpt": (Passage.rows, ("probabilities",)),
-    "deterministic": (gates.deterministic, ("resultingstates",)),
-    "noisymax": (gates.noisy_max, ("strengths", "parameters")),
+# For each kind of node: the function that builds its table, and the tags of its arguments.
+_KINDS: dict[str, tuple[Callable[..., Floats], tuple[str, ...]]] = {
+    "cpt": (TextSpan.rows, ("probabilities",)),
+    "deterministic": (canonical_models.deterministic, ("resultingstates",)),
+    "noisymax": (canonical_models.noisy_max, ("strengths", "parameters")),
 }
 
 
-def read(data: bytes) -> Network:
+def read(data: bytes) -> NetworkDefinition:
     root = parse(data, "smile")
     for plate in root.all("dynamic"):
         for node in plate.children:
-            raise unsupported(node.line, _identifier(node), "temporal")
+            raise unsupported_node(node.line, _identifier(node), "temporal")
     nodes = [node for group in root.all("nodes") for node in group.children]
-    definitions = [_definition(node) for node in nodes]
-    _check_author(root, definitions)
+    tables = [_table_declaration(node) for node in nodes]
+    _reject_pyagrum_tables(root, tables)
     order = [_properties(group).get(_ORDER_PROPERTY, "") for group in root.all("properties")]
     ranks = {name: rank for rank, name in enumerate(" ".join(order).split())}
-    variables = sorted(map(_variable, nodes), key=lambda each: ranks.get(each.name, len(ranks)))
-    return assemble(variables, definitions)
+    variables = sorted(
+        map(_variable_declaration, nodes), key=lambda each: ranks.get(each.name, len(ranks))
+    )
+    return assemble(variables, tables)
 
 
-def write(network: Network) -> str:
-    nodes = spell(network, _IDENTIFIER.fullmatch, _IDENTIFIER.fullmatch)
+def write(network: NetworkDefinition) -> str:
+    nodes = escape_names(network, _IDENTIFIER.fullmatch, _IDENTIFIER.fullmatch)
     corners = positions(nodes)
     return "\n".join(
         [
@@ -71,16 +73,16 @@ def write(network: Network) -> str:
     )
 
 
-def _cpt(node: Node, table: Rows) -> str:
+def _cpt(node: EscapedVariable, table: Floats) -> str:
     lines = [f'<state id="{state}" />' for state in node.states]
     if node.parents:
         lines.append(f"<parents>{' '.join(node.parents)}</parents>")
-    lines.append(f"<probabilities>{printed_rows(table.ravel())[0]}</probabilities>")
+    lines.append(f"<probabilities>{format_rows(table.ravel())[0]}</probabilities>")
     lines += [f'<property id="{key}">{value}</property>' for key, value in node.properties.items()]
     return "\n      ".join([f'    <cpt id="{node.identifier}">', *lines]) + "\n    </cpt>"
 
 
-def _icon(node: Node, x: int, y: int) -> str:
+def _icon(node: EscapedVariable, x: int, y: int) -> str:
     caption = escape(node.name, quote=False) if PLAIN_TEXT.fullmatch(node.name) else node.identifier
     return f"""\
       <node id="{node.identifier}">
@@ -92,41 +94,41 @@ def _icon(node: Node, x: int, y: int) -> str:
       </node>"""
 
 
-def _identifier(element: Element) -> str:
+def _identifier(element: XmlElement) -> str:
     return element.attributes.get("id", "")
 
 
-def _properties(element: Element) -> dict[str, str]:
+def _properties(element: XmlElement) -> dict[str, str]:
     return {_identifier(child): child.text for child in element.all("property")}
 
 
-def _check_author(root: Element, definitions: Sequence[Definition]) -> None:
-    """pyAgrum orders rows against GeNIe's rule, unless it only copied them from another file.
+def _reject_pyagrum_tables(root: XmlElement, tables: Sequence[TableDeclaration]) -> None:
+    """pyAgrum reverses GeNIe's order of parents, unless it only copied the table from a file.
 
-    Nothing tells which happened, and either guess could give wrong probabilities.
+    The file does not say which happened, and either guess could give wrong probabilities.
     """
     extensions = [genie for group in root.all("extensions") for genie in group.all("genie")]
     if any(genie.attributes.get("app", "").startswith("aGrUM") for genie in extensions):
-        for definition in definitions:
-            if len(definition.parents) > 1:
+        for table in tables:
+            if len(table.parents) > 1:
                 problem = (
                     "pyAgrum wrote this file, and it may have put the rows of this table in "
                     "another order than GeNIe's. Save the network from pyAgrum as BIF or NET."
                 )
-                raise refusal(definition.line, definition.child, problem)
+                raise error_at(table.line, table.child, problem)
 
 
-def _variable(node: Element) -> Variable:
+def _variable_declaration(node: XmlElement) -> VariableDeclaration:
     states = [_identifier(state) for state in node.all("state")]
-    return Variable(_identifier(node), states, _properties(node), node.line)
+    return VariableDeclaration(_identifier(node), states, _properties(node), node.line)
 
 
-def _definition(node: Element) -> Definition:
+def _table_declaration(node: XmlElement) -> TableDeclaration:
     name = _identifier(node)
     if node.tag not in _KINDS:
-        raise unsupported(node.line, name, node.tag[:40])
+        raise unsupported_node(node.line, name, node.tag[:40])
     if "dynamic" in node.attributes:
-        raise unsupported(node.line, name, "temporal")
+        raise unsupported_node(node.line, name, "temporal")
     expand, tags = _KINDS[node.tag]
-    rows: Callable[[Family], Rows] = partial(expand, *(node.passage(tag, name) for tag in tags))
-    return Definition(name, node.passage("parents", name).text.split(), rows, node.line)
+    rows: Callable[[NodeFamily], Floats] = partial(expand, *(node.span(tag, name) for tag in tags))
+    return TableDeclaration(name, node.span("parents", name).text.split(), rows, node.line)

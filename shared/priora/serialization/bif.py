@@ -6,21 +6,22 @@ from functools import partial
 from itertools import count, islice, product
 from math import prod
 from operator import getitem
+from typing import TYPE_CHECKING
 
 import numpy as np
-from lark import Token
 
 from priora.errors import InvalidInput, suggestion
-from priora.formats.declarations import (
-    Definition,
-    Family,
-    Rows,
-    Variable,
+from priora.network_definition import NetworkDefinition
+from priora.numerics.arrays import Floats
+from priora.serialization.declarations import (
+    NodeFamily,
+    TableDeclaration,
+    VariableDeclaration,
     assemble,
-    refusal,
-    unsupported,
+    error_at,
+    unsupported_node,
 )
-from priora.formats.grammar import (
+from priora.serialization.grammar import (
     OPENING,
     STRING,
     UNFINISHED_STRING,
@@ -29,9 +30,11 @@ from priora.formats.grammar import (
     title,
     tokens,
 )
-from priora.formats.names import PROPERTIES, spell
-from priora.formats.probabilities import Passage, distributions, printed_rows
-from priora.network import Network
+from priora.serialization.identifiers import PROPERTIES, escape_names
+from priora.serialization.probabilities import TextSpan, format_rows, parse_rows
+
+if TYPE_CHECKING:
+    from lark import Token
 
 _NAME = rf'(?:[^;{{}}"\n]++|{STRING})++'
 _LABELS = rf'(?:[^;{{}}()"]++|{STRING})*+'
@@ -65,18 +68,24 @@ _KEYWORDS = "network|variable|probability|property|type|discrete|default|table"
 _WORD = re.compile(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_][\w.-]*|\d+", re.ASCII)
 
 
-def read(data: bytes) -> Network:
+def read(data: bytes) -> NetworkDefinition:
     statements = _GRAMMAR.parse(data)
-    variables = [_variable(*tokens(each)) for each in statements if each.data == "variable"]
+    variables = [
+        _variable_declaration(*tokens(each)) for each in statements if each.data == "variable"
+    ]
     names = {variable.name for variable in variables}
     return assemble(
         variables,
-        [_definition(names, *tokens(each)) for each in statements if each.data == "probability"],
+        [
+            _table_declaration(names, *tokens(each))
+            for each in statements
+            if each.data == "probability"
+        ],
     )
 
 
-def write(network: Network) -> str:
-    nodes = spell(network, _WORD.fullmatch, _WORD.fullmatch)
+def write(network: NetworkDefinition) -> str:
+    nodes = escape_names(network, _WORD.fullmatch, _WORD.fullmatch)
     lines = ["network priora {", "}"]
     for name, node in nodes.items():
         lines += [
@@ -86,7 +95,7 @@ def write(network: Network) -> str:
             "}",
         ]
     for name, node in nodes.items():
-        rows = printed_rows(network.tables[node.name], ", ")
+        rows = format_rows(network.tables[node.name], ", ")
         if node.parents:
             labels = map(", ".join, product(*(nodes[parent].states for parent in node.parents)))
             lines.append(f"probability ( {name} | {', '.join(node.parents)} ) {{")
@@ -98,7 +107,7 @@ def write(network: Network) -> str:
 
 
 def _names(text: str, single: bool = False) -> list[str]:
-    """The names in a list. Bare ones may hold spaces if commas part them, or if there is one."""
+    """Split a list. Unquoted names may hold spaces if commas separate them, or if `single`."""
     if '"' in text:
         return [name.removeprefix('"').removesuffix('"') for name in _QUOTED_OR_BARE.findall(text)]
     if "," in text:
@@ -106,66 +115,68 @@ def _names(text: str, single: bool = False) -> list[str]:
     return [text.strip()] if single else text.split()
 
 
-def _variable(heading: Token, *entries: Token) -> Variable:
+def _variable_declaration(heading: Token, *entries: Token) -> VariableDeclaration:
     name, line = title(heading, "variable").strip('"'), line_of(heading)
     types = [found.groups() for entry in entries if (found := _TYPE.match(entry))]
     if types and types[0][0] != "discrete":
-        raise unsupported(line, name, types[0][0][:40] or "untyped")
+        raise unsupported_node(line, name, types[0][0][:40] or "untyped")
     if len(types) != 1 or types[0][1] is None:
-        raise refusal(line, name, "it needs one line like 'type discrete [ 2 ] { yes, no };'.")
+        raise error_at(line, name, "it needs one line like 'type discrete [ 2 ] { yes, no };'.")
     _, size, listed = types[0]
     states = _names(listed, single=int(size) == 1)
     if len(states) != int(size):
-        raise refusal(line, name, f"it declares {size} states but lists {len(states)}.")
+        raise error_at(line, name, f"it declares {size} states but lists {len(states)}.")
     properties = {found[1]: found[2] for entry in entries if (found := _PROPERTY.match(entry))}
-    return Variable(name, states, properties, line)
+    return VariableDeclaration(name, states, properties, line)
 
 
-def _definition(declared: Container[str], heading: Token, *entries: Token) -> Definition:
+def _table_declaration(
+    declared: Container[str], heading: Token, *entries: Token
+) -> TableDeclaration:
     family = title(heading, "probability")[1:-1]
     parts = [family] if '"' in family else family.split("|", 1)
     names = [name for part in parts for name in _names(part, single=part.strip() in declared)]
     child, *parents = names or [""]
-    return Definition(child, parents, partial(_table, entries), line_of(heading))
+    return TableDeclaration(child, parents, partial(_table, entries), line_of(heading))
 
 
-def _table(entries: Sequence[Token], family: Family) -> Rows:
+def _table(entries: Sequence[Token], family: NodeFamily) -> Floats:
     tables, defaults, runs = (
         [entry for entry in entries if entry.type == kind] for kind in ("TABLE", "DEFAULT", "ROWS")
     )
     if len(defaults) > 1 or (tables and len(tables + defaults + runs) > 1):
-        raise family.refusal("give it one 'table', or rows and at most one 'default'.")
+        raise family.error("give it one 'table', or rows and at most one 'default'.")
     if tables:
-        return _whole_table(_passage(tables[0], "table"), family)
+        return _whole_table(_span(tables[0], "table"), family)
 
-    table = np.empty((family.height, family.width))
+    table = np.empty((family.row_count, family.state_count))
     if defaults:
-        default = _passage(defaults[0], "default")
-        words = default.words(family, family.width, "default probabilities")
-        table[:] = distributions(family, words, lambda _: (default.line, "the default row"))
+        default = _span(defaults[0], "default")
+        words = default.words(family, family.state_count, "default probabilities")
+        table[:] = parse_rows(family, words, lambda _: (default.line, "the default row"))
     positions: list[int] = []
     if runs:
         positions, rows = _labelled_rows(runs, family)
         table[positions] = rows
-    if not defaults and len(positions) < family.height:
+    if not defaults and len(positions) < family.row_count:
         missing = min(set(range(len(positions) + 1)).difference(positions))
-        raise family.refusal(f"{family.row_name(missing)} is missing. Add it.")
+        raise family.error(f"{family.row_name(missing)} is missing. Add it.")
     return table
 
 
-def _passage(entry: Token, keyword: str) -> Passage:
-    return Passage(entry[len(keyword) : -1].replace(",", " "), line_of(entry))
+def _span(entry: Token, keyword: str) -> TextSpan:
+    return TextSpan(entry[len(keyword) : -1].replace(",", " "), line_of(entry))
 
 
-def _whole_table(passage: Passage, family: Family) -> Rows:
-    """Unlike in the other formats, the variable's own state changes slowest."""
-    height = family.height
-    words = passage.words(family, height * family.width)
-    by_row = [word for row in range(height) for word in words[row::height]]
-    return distributions(family, by_row, lambda row: (passage.line_of(row), family.row_name(row)))
+def _whole_table(span: TextSpan, family: NodeFamily) -> Floats:
+    """Unlike in the other formats, the variable's own state varies slowest."""
+    row_count = family.row_count
+    words = span.words(family, row_count * family.state_count)
+    by_row = [word for row in range(row_count) for word in words[row::row_count]]
+    return parse_rows(family, by_row, lambda row: (span.line_of(row), family.row_name(row)))
 
 
-def _labelled_rows(runs: Sequence[Token], family: Family) -> tuple[list[int], Rows]:
+def _labelled_rows(runs: Sequence[Token], family: NodeFamily) -> tuple[list[int], Floats]:
     """Rows like `(yes, low) 0.1, 0.9;`, and the position of each in the table."""
     labels, numbers = zip(*_ROW.findall("".join(runs)), strict=True)
 
@@ -173,30 +184,30 @@ def _labelled_rows(runs: Sequence[Token], family: Family) -> tuple[list[int], Ro
         starts = ((run, found.start()) for run in runs for found in _ROW.finditer(run))
         return line_of(*next(islice(starts, row, None))), f"the row ({labels[row][:200]})"
 
-    def fault(row: int, problem: str) -> InvalidInput:
+    def row_error(row: int, problem: str) -> InvalidInput:
         line, name = locate(row)
-        return family.refusal(f"{name} {problem}", line)
+        return family.error(f"{name} {problem}", line)
 
-    steps = [  # How many rows each state of each parent moves a row down the table.
+    offsets = [  # For each parent, the row offset that each of its states contributes.
         dict(zip(parent.states, count(0, prod(family.shape[axis + 1 : -1])), strict=False))
         for axis, parent in enumerate(family.parents)
     ]
-    single, width = len(steps) == 1, family.width
+    single, state_count = len(offsets) == 1, family.state_count
     positions: dict[int, int] = {}
     words: list[str] = []
     for row, (label, printed) in enumerate(zip(labels, numbers, strict=True)):
         states, entries = _names(label, single), printed.replace(",", " ").split()
-        if len(states) != len(steps):
-            raise fault(row, f"needs one state for each of {len(steps)} parents.")
+        if len(states) != len(offsets):
+            raise row_error(row, f"needs one state for each of {len(offsets)} parents.")
         try:
-            first = positions.setdefault(sum(map(getitem, steps, states, strict=True)), row)
+            first = positions.setdefault(sum(map(getitem, offsets, states, strict=True)), row)
         except KeyError:
-            state, known = next(p for p in zip(states, steps, strict=True) if p[0] not in p[1])
+            state, known = next(p for p in zip(states, offsets, strict=True) if p[0] not in p[1])
             hint = suggestion(state, known)
-            raise fault(row, f"names the unknown state {state[:200]!r}.{hint}") from None
+            raise row_error(row, f"names the unknown state {state[:200]!r}.{hint}") from None
         if first != row:
-            raise fault(row, f"repeats line {locate(first)[0]}. Keep one.")
-        if len(entries) != width:
-            raise fault(row, f"has {len(entries)} probabilities for {width} states.")
+            raise row_error(row, f"repeats line {locate(first)[0]}. Keep one.")
+        if len(entries) != state_count:
+            raise row_error(row, f"has {len(entries)} probabilities for {state_count} states.")
         words += entries
-    return list(positions), distributions(family, words, locate)
+    return list(positions), parse_rows(family, words, locate)

@@ -1,20 +1,22 @@
-"""Parsing the two plain-text formats.
+"""Parsing shared by the plain-text formats, BIF and NET.
 
 A file is a list of blocks, each a heading, entries and a closing brace. The grammars take a whole
 heading, list or table as one token, since a token costs microseconds and a table may hold millions
-of numbers. Comments may stand inside such a token, so they go first.
+of numbers. Comments may stand inside such a token, so they are stripped first.
 """
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO, TextIOWrapper
-
-from lark import Lark, Token, Tree, UnexpectedInput
+from typing import TYPE_CHECKING
 
 from priora.errors import InvalidInput, TooLarge
 
-MAX_TOKENS = 200_000
+if TYPE_CHECKING:  # lark takes 50 ms to import, and only parsing needs it
+    from lark import Lark, Token, Tree
+
+MAX_TOKENS = 200_000  # bounds parsing time, and allows about 20,000 variables
 
 OPENING = r"\s*+\{\s*+"  # ends a heading
 STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -30,7 +32,7 @@ _SHARED_RULES = r"""
 class Grammar:
     """A lark grammar. `comment` matches a comment, which begins with the character `marker`.
 
-    `kept` matches what may hold that character and is no comment.
+    `kept` matches text, such as a string, in which that character starts no comment.
     """
 
     title: str
@@ -41,6 +43,8 @@ class Grammar:
 
     def parse(self, data: bytes) -> list[Tree[Token]]:
         """The statements of a file."""
+        from lark import UnexpectedInput
+
         # Text in another encoding does no harm in a description, and is refused in a name.
         text = TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
         if self.marker in text:
@@ -72,6 +76,8 @@ class Grammar:
 
     @cached_property
     def _parser(self) -> Lark:
+        from lark import Lark
+
         return Lark(self.rules + _SHARED_RULES, parser="lalr", g_regex_flags=re.DOTALL)
 
 

@@ -5,24 +5,26 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import prod
 from operator import itemgetter
-
-from lark import Token
+from typing import TYPE_CHECKING
 
 from priora.errors import TooLarge
-from priora.formats.declarations import (
+from priora.network_definition import NetworkDefinition
+from priora.numerics.arrays import Floats
+from priora.serialization.declarations import (
     MAX_DEPTH,
-    Definition,
-    Rows,
-    Variable,
+    TableDeclaration,
+    VariableDeclaration,
     assemble,
-    refusal,
-    unsupported,
+    error_at,
+    unsupported_node,
 )
-from priora.formats.grammar import OPENING, STRING, Grammar, line_of, title, tokens
-from priora.formats.layout import NODE_HEIGHT, NODE_WIDTH, positions
-from priora.formats.names import PROPERTIES, spell
-from priora.formats.probabilities import Passage, printed_rows
-from priora.network import Network
+from priora.serialization.grammar import OPENING, STRING, Grammar, line_of, title, tokens
+from priora.serialization.identifiers import PROPERTIES, escape_names
+from priora.serialization.positions import NODE_HEIGHT, NODE_WIDTH, positions
+from priora.serialization.probabilities import TextSpan, format_rows
+
+if TYPE_CHECKING:
+    from lark import Token
 
 _KINDS = "discrete|continuous|node|decision|utility|function|temporal"
 _GRAMMAR = Grammar(
@@ -54,22 +56,22 @@ _IDENTIFIER = re.compile(
 _PLAIN_STRING = re.compile(r"[ !#-\[\]-~]+")
 
 
-def read(data: bytes) -> Network:
-    variables, definitions = [], []
+def read(data: bytes) -> NetworkDefinition:
+    variables, potentials = [], []
     for statement in _GRAMMAR.parse(data):
         if statement.data == "node":
-            variables.append(_variable(*tokens(statement)))
+            variables.append(_variable_declaration(*tokens(statement)))
         elif statement.data == "potential":
-            definitions.append(tokens(statement))
+            potentials.append(tokens(statement))
         elif statement.data == "class":
             heading = tokens(statement)[0]
             problem = "classes, object-oriented or temporal, are not supported. Save a flat net."
-            raise refusal(line_of(heading), title(heading, "class"), problem)
-    return assemble(variables, [_definition(*potential) for potential in definitions])
+            raise error_at(line_of(heading), title(heading, "class"), problem)
+    return assemble(variables, [_table_declaration(*potential) for potential in potentials])
 
 
-def write(network: Network) -> str:
-    nodes = spell(network, _IDENTIFIER.fullmatch, _PLAIN_STRING.fullmatch)
+def write(network: NetworkDefinition) -> str:
+    nodes = escape_names(network, _IDENTIFIER.fullmatch, _PLAIN_STRING.fullmatch)
     corners = positions(nodes)
     top = max((y for _, y in corners.values()), default=0)
     lines = ["net", "{", f"  node_size = ({NODE_WIDTH} {NODE_HEIGHT});", "}"]
@@ -92,9 +94,9 @@ def write(network: Network) -> str:
     return "\n".join([*lines, ""])
 
 
-def _nested(table: Rows) -> str:
+def _nested(table: Floats) -> str:
     """A table with a pair of brackets around each row, and around each run of a parent's states."""
-    rows = printed_rows(table)
+    rows = format_rows(table)
     for axis in range(table.ndim - 1):
         run = prod(table.shape[axis:-1])
         rows[::run] = [f"({row}" for row in rows[::run]]
@@ -102,26 +104,26 @@ def _nested(table: Rows) -> str:
     return "(" + ")\n    (".join(rows) + ")"
 
 
-def _attributes(name: str, entries: Sequence[Token]) -> dict[str, Passage]:
+def _attributes(name: str, entries: Sequence[Token]) -> dict[str, TextSpan]:
     attributes = {}
     for entry in entries:
         before, _, value = entry.partition("=")
         key, line = before.strip(), line_of(entry, len(before))
         if key in attributes and key in ("states", "data"):
-            raise refusal(line, name, f"it has {key!r} twice. Keep one.")
-        attributes[key] = Passage(value[: value.rindex(";")], line)
+            raise error_at(line, name, f"it has {key!r} twice. Keep one.")
+        attributes[key] = TextSpan(value[: value.rindex(";")], line)
     return attributes
 
 
-def _items(attributes: Mapping[str, Passage], key: str) -> list[str]:
+def _items(attributes: Mapping[str, TextSpan], key: str) -> list[str]:
     items = _ITEM.findall(attributes[key].text) if key in attributes else []
     return [_ESCAPE.sub(itemgetter(1), item[1:-1]) if item[0] == '"' else item for item in items]
 
 
-def _variable(heading: Token, *entries: Token) -> Variable:
+def _variable_declaration(heading: Token, *entries: Token) -> VariableDeclaration:
     (*kinds, name), line = title(heading).split(), line_of(heading)
     if others := [word for word in kinds if word not in ("discrete", "node")]:
-        raise unsupported(line, name, others[0])
+        raise unsupported_node(line, name, others[0])
     attributes = _attributes(name, entries)
     states = _items(attributes, "states")
     if not any(states):  # Numbered and interval nodes need no labels.
@@ -129,21 +131,21 @@ def _variable(heading: Token, *entries: Token) -> Variable:
         intervals = _items(attributes, "subtype") == ["interval"]
         states = [f"{low} - {high}" for low, high in pairwise(values)] if intervals else values
     properties = {key: " ".join(_items(attributes, key)) for key in PROPERTIES if key in attributes}
-    return Variable(name, states, properties, line)
+    return VariableDeclaration(name, states, properties, line)
 
 
-def _definition(heading: Token, *entries: Token) -> Definition:
+def _table_declaration(heading: Token, *entries: Token) -> TableDeclaration:
     children, _, parents = title(heading, "potential")[1:-1].partition("|")
     child, line = children.strip(), line_of(heading)
     data = _attributes(child, entries).get("data")
     if data is None:
-        raise refusal(line, child, "it has no 'data'. Generate its table in Hugin and save again.")
+        raise error_at(line, child, "it has no 'data'. Generate its table in Hugin and save again.")
     brackets = data.text.encode().translate(None, _NOT_BRACKETS)
     for _ in range(MAX_DEPTH):  # Each round takes away the innermost pairs.
         brackets = brackets.replace(b"()", b"")
     if b"()" in brackets:
-        raise refusal(data.line, child, f"its brackets may nest {MAX_DEPTH} deep.", TooLarge)
+        raise error_at(data.line, child, f"its brackets may nest {MAX_DEPTH} deep.", TooLarge)
     if brackets:
-        raise refusal(data.line, child, "its brackets must pair up.")
-    numbers = Passage(data.text.replace("(", " ").replace(")", " "), data.line)
-    return Definition(child, parents.split(), numbers.rows, line)
+        raise error_at(data.line, child, "its brackets must pair up.")
+    numbers = TextSpan(data.text.replace("(", " ").replace(")", " "), data.line)
+    return TableDeclaration(child, parents.split(), numbers.rows, line)

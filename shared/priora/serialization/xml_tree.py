@@ -1,4 +1,4 @@
-"""Parsing the two XML formats into elements that know their line."""
+"""An XML tree with line numbers, which ElementTree lacks, for XMLBIF and XDSL."""
 
 import re
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from priora.errors import InvalidInput, TooLarge
-from priora.formats.declarations import MAX_DEPTH, refusal
-from priora.formats.probabilities import Passage
+from priora.serialization.declarations import MAX_DEPTH, error_at
+from priora.serialization.probabilities import TextSpan
 
-MAX_ELEMENTS = 1_000_000
+MAX_ELEMENTS = 1_000_000  # bounds the memory that the tree takes
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 _PRINTABLE = r"[^\s\x00-\x1f\x7f-\x9f\ufffd-\uffff]+"
@@ -21,38 +21,38 @@ PLAIN_TEXT = re.compile(f"{_PRINTABLE}(?: {_PRINTABLE})*")
 
 
 @dataclass(slots=True)
-class Element:
+class XmlElement:
     """An XML element. Its tag and the keys of its attributes are in lower case."""
 
     tag: str
     attributes: dict[str, str]
     line: int
-    children: list[Element]
+    children: list[XmlElement]
     pieces: list[str]
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
 
-    def all(self, *tags: str) -> list[Element]:
+    def all(self, *tags: str) -> list[XmlElement]:
         return [child for child in self.children if child.tag in tags]
 
     def texts(self, tag: str) -> list[str]:
         return [child.text.strip() for child in self.children if child.tag == tag]
 
-    def passage(self, tag: str, variable: str) -> Passage:
-        """The text of the only child with this tag, or none. A refusal names `variable`."""
-        found = self.all(tag) or [Element(tag, {}, self.line, [], [])]
+    def span(self, tag: str, variable: str) -> TextSpan:
+        """The text of the only child with this tag, empty if absent. Errors name `variable`."""
+        found = self.all(tag) or [XmlElement(tag, {}, self.line, [], [])]
         if len(found) > 1:
-            raise refusal(found[1].line, variable, f"it has <{tag}> twice. Keep one.")
-        return Passage(found[0].text, found[0].line)
+            raise error_at(found[1].line, variable, f"it has <{tag}> twice. Keep one.")
+        return TextSpan(found[0].text, found[0].line)
 
 
-def parse(data: bytes, root: str) -> Element:
+def parse(data: bytes, root: str) -> XmlElement:
     """The root element, which must have the tag `root`. No entity is expanded or fetched."""
     parser = DefusedXMLParser()
     expat = parser.parser
-    document = Element("", {}, 1, [], [])
+    document = XmlElement("", {}, 1, [], [])
     path = [document]
     count = 0
 
@@ -67,7 +67,7 @@ def parse(data: bytes, root: str) -> Element:
         if attributes:
             attributes = {key.lower(): value for key, value in attributes.items()}
         name = tag.rpartition("}")[2].lower()  # Without its namespace.
-        element = Element(name, attributes, expat.CurrentLineNumber, [], [])
+        element = XmlElement(name, attributes, expat.CurrentLineNumber, [], [])
         path[-1].children.append(element)
         path.append(element)
 
