@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from priora.numerics.arrays import Floats
+from priora.numerics.newton import minimise
 from priora.scores.confusion import ratio
 from priora.scores.summary import LEAST_PROBABILITY, Outcomes
 
@@ -74,17 +75,23 @@ def calibration_fits(outcomes: Outcomes, risks: Floats) -> tuple[Fit, Fit]:
 
 
 def _logistic_fit(outcomes: Outcomes, terms: Floats, offset: Floats | float) -> Fit:
-    """The first term's weight, by Newton's method in steps short enough not to overshoot."""
-    weights = np.zeros(len(terms))
-    for _ in range(200):
-        fitted = 0.5 + np.tanh((weights @ terms + offset) / 2) / 2
-        inverse = np.linalg.pinv((terms * (fitted * (1 - fitted))) @ terms.T)
-        step = inverse @ (terms @ (outcomes - fitted))
-        change = np.abs(step @ terms).mean()
-        weights += step / max(1, change)
-        if change < 1e-5:
-            return float(weights[0]), inverse[0] @ terms * (outcomes - fitted)
-    return math.nan, np.zeros(len(outcomes))
+    """The maximum likelihood coefficient of the first of `terms`, which is terms by rows."""
+
+    def differentiate(_: Floats, fitted: Floats) -> tuple[Floats, Floats]:
+        return terms @ (fitted - outcomes), terms * (fitted * (1 - fitted)) @ terms.T
+
+    fit = minimise(
+        # This is expit, without the time that SciPy takes to import.
+        lambda coefficients: 0.5 + np.tanh((coefficients @ terms + offset) / 2) / 2,
+        differentiate,
+        np.zeros(len(terms)),
+        tolerance=1e-11 * len(outcomes),  # a last step of about 1e-5 in log odds
+        max_steps=200,
+        norm=lambda step: np.abs(step @ terms).mean(),
+    )
+    if not fit.converged:
+        return math.nan, np.zeros(len(outcomes))
+    return float(fit.point[0]), fit.inverse_hessian[0] @ terms * (outcomes - fit.fitted)
 
 
 def _at_least(risks: Floats, thresholds: Floats) -> Floats:

@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 
 from priora.model.regression import Design
 from priora.numerics.arrays import Floats, Indices
+from priora.numerics.newton import minimise
 
 _ROUNDS = 6
 _OWN_DEGREES, _FAMILY_DEGREES = 2.0, 8.0
@@ -96,27 +97,26 @@ class Problem:
         return self.newton(mean, precision(), fit.coefficients)
 
     def newton(self, mean: Floats, precision: Floats, start: Floats, steps: int = 40) -> Solution:
-        """Newton's method with step halving, under a fixed prior."""
+        """The posterior mode under a fixed normal prior."""
 
         def loss(coefficients: Floats, logs: Floats) -> float:
-            moved, right = coefficients - mean, logs[self.labels, np.arange(len(self.labels))]
-            return float(moved @ precision @ moved / 2 - right @ self.weights)
+            shift, own = coefficients - mean, logs[self.labels, np.arange(len(self.labels))]
+            return float(shift @ precision @ shift / 2 - own @ self.weights)
 
-        best, logs = start, self.logs(start)
-        for _ in range(steps):
+        def differentiate(coefficients: Floats, logs: Floats) -> tuple[Floats, Floats]:
             gradient, hessian = self._derivatives(logs)
-            gradient += precision @ (best - mean)
-            covariance, least = inverse(hessian + precision), loss(best, logs)
-            step = covariance @ gradient
-            settled = step @ gradient < _SETTLED
-            for _ in range(30):
-                if loss(best - step, trial := self.logs(best - step)) <= least:
-                    best, logs = best - step, trial
-                    break
-                step /= 2
-            if settled:
-                break
-        return Solution(best, covariance, mean, precision, logs)
+            return gradient + precision @ (coefficients - mean), hessian + precision
+
+        mode = minimise(
+            self.logs,
+            differentiate,
+            start,
+            tolerance=_SETTLED,
+            max_steps=steps,
+            invert=inverse,
+            loss=loss,
+        )
+        return Solution(mode.point, mode.inverse_hessian, mean, precision, mode.fitted)
 
     def _derivatives(self, logs: Floats) -> tuple[Floats, Floats]:
         """The gradient and Hessian of the negative log likelihood."""
