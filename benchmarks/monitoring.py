@@ -13,12 +13,14 @@ from priora.registry.aliases import PRODUCTION, point_within
 from priora.registry.database import first_id_at
 from priora.registry.migrations import migrate
 from priora.registry.predictions import NewPrediction, Search
+from priora.runtime.broker import Broker
 from priora.runtime.home import new_secret
 from priora.runtime.settings import Settings
 from priora.study import load_study
+from priora_api.inference import InferenceClient
 from priora_api.monitoring.collector import RegistryCollector
 from priora_api.monitoring.watch import DAYS, traffic
-from priora_api.wiring import wire
+from priora_api.web.context import Gateway
 from priora_trainer.experiment import Experiment
 from tests.services.samples import QUICK, flu_cohort
 
@@ -59,7 +61,8 @@ class _Ward:
 def tables() -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as home:
         unused = {"inference_url": "http://127.0.0.1:1", "inference_token": new_secret()}
-        gateway = wire(Settings(home=Path(home), **unused))
+        settings = Settings(home=Path(home), **unused)
+        gateway = Gateway(settings, Registry(settings), Broker(settings), InferenceClient(settings))
         migrate(gateway.registry.database)
         ward, collector = _Ward(gateway.registry), RegistryCollector(gateway)
 

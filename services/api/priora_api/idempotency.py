@@ -3,10 +3,12 @@
 import hashlib
 from typing import Any
 
-from priora.registry.database import Document, new_id
-from priora.runtime.web import current_request
-from priora_api.access import caller
-from priora_api.wiring import gateway
+from flask import request
+
+from priora.registry.database import Document
+from priora.registry.receipts import IdempotencyKey
+from priora_api.auth.access import current_principal
+from priora_api.web.context import gateway
 
 HEADER = {
     "name": "Idempotency-Key",
@@ -16,16 +18,16 @@ HEADER = {
 }
 
 
-def settle(content: bytes | None = None, **choices: Any) -> Document:
-    """An `id` for what this request creates, and its other `choices`, as first attempted.
-
-    `content` stands for a body that was streamed.
-    """
-    request, proposed = current_request(), {"id": new_id(), **choices}
+def current_key(content: bytes | None = None) -> IdempotencyKey | None:
+    """The request's key, if it sent one. `content` stands for a body that was streamed."""
     if not (key := request.environ.get("HTTP_IDEMPOTENCY_KEY")):
-        return proposed
+        return None
     # The key is never stored, so it salts the fingerprint of a patient's record.
-    scope = f"{caller().name}\n{key}\n".encode()
-    asked = request.full_path.encode() + (content or request.get_data())
-    token, fingerprint = (hashlib.sha256(scope + part).hexdigest() for part in (b"", asked))
-    return gateway().registry.receipts.settle(token, fingerprint, proposed)
+    scope = f"{current_principal().name}\n{key}\n".encode()
+    sent = request.full_path.encode() + (content or request.get_data())
+    return IdempotencyKey(*(hashlib.sha256(scope + part).hexdigest() for part in (b"", sent)))
+
+
+def first_attempt(content: bytes | None = None, **choices: Any) -> Document:
+    """The `id` of what this request creates, and its other `choices`, as first attempted."""
+    return gateway().registry.receipts.first_attempt(current_key(content), **choices)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import orjson
 import urllib3
+from pydantic_core import to_json
 
 from priora.errors import Unauthenticated, Unavailable
 from priora.registry.versions import Version
@@ -13,7 +14,7 @@ from priora.runtime import logs, problems
 from priora.runtime.settings import Settings
 
 _CALLS_PER_CONNECTION = 500
-"""Connections are given up now and then, so that new replicas behind one address get work."""
+"""Connections are closed now and then, so that new replicas behind one address get work."""
 
 
 class _Retry(urllib3.Retry):
@@ -23,7 +24,7 @@ class _Retry(urllib3.Retry):
         return super().increment(*arguments, error=error, **others)  # type: ignore[misc]
 
 
-class Inference:
+class InferenceClient:
     def __init__(self, settings: Settings) -> None:
         assert settings.inference_url
         assert settings.inference_token
@@ -48,9 +49,12 @@ class Inference:
         body: Mapping[str, Any],
         request_ids: Iterable[str] = (),
     ) -> Any:
-        """A version's answer. `request_ids` names the requests that share this call."""
+        """A version's answer. `request_ids` names the requests that share this call.
+
+        An open bound has an infinite end, so the body's JSON may hold `Infinity`.
+        """
         path = f"/v1/models/{version.model}/versions/{version.number}/{question}"
-        return self._call("POST", path, orjson.dumps(body), request_ids)
+        return self._call("POST", path, to_json(body), request_ids)
 
     def _call(self, method: str, path: str, body: bytes | None, request_ids: Iterable[str]) -> Any:
         headers = {

@@ -1,7 +1,6 @@
 """The OpenAPI document, made from the views' own schemas and roles, and a page that shows it."""
 
 from collections.abc import Iterable
-from http import HTTPStatus
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -11,9 +10,10 @@ from flask import Flask, Response, send_from_directory
 from marshmallow import Schema, fields
 
 from priora.runtime import problems
+from priora.runtime.web import reply_with_problem
 from priora.study.sections import about
-from priora_api.access import any_key, public, roles_of
-from priora_api.routing import Blueprint
+from priora_api.auth.access import any_key, public, roles_of
+from priora_api.web.routing import Blueprint
 
 _SWAGGER = str(files("flask_swagger_ui") / "dist")
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'"
@@ -38,23 +38,22 @@ class ProblemSchema(Schema):
 
 
 class _Api(flask_smorest.Api):  # type: ignore[misc]
-    def _register_error_handlers(self) -> None:
-        """The application's own handler answers with problem documents."""
-
-    def _register_responses(self) -> None:
-        for name in (self.DEFAULT_ERROR_RESPONSE_NAME, HTTPStatus(422).name):
-            content = {problems.MEDIA_TYPE: {"schema": ProblemSchema}}
-            self.spec.components.response(name, {"description": "A problem.", "content": content})
+    ERROR_SCHEMA = ProblemSchema
+    handle_http_exception = staticmethod(reply_with_problem)
 
 
-def publish(app: Flask, blueprints: Iterable[Blueprint]) -> None:
+def register(app: Flask, blueprints: Iterable[Blueprint]) -> None:
+    """Adds the blueprints to the application, with their OpenAPI document and its page."""
     app.config.update(API_TITLE="Priora", API_VERSION=version("priora"), OPENAPI_VERSION="3.1.0")
     api = _Api(app, spec_kwargs={"security": [{"key": []}]})
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
     for blueprint in blueprints:
         api.register_blueprint(blueprint)
     document = api.spec.to_dict()
-    _state_roles(app, document)
+    for response in document["components"]["responses"].values():  # these are all errors
+        content = {problems.MEDIA_TYPE: response["content"]["application/json"]}
+        response.update(description="A problem.", content=content)
+    _document_roles(app, document)
 
     @app.get("/openapi.json")
     @any_key
@@ -74,7 +73,7 @@ def publish(app: Flask, blueprints: Iterable[Blueprint]) -> None:
         return send_from_directory(_SWAGGER, name)
 
 
-def _state_roles(app: Flask, document: dict[str, Any]) -> None:
+def _document_roles(app: Flask, document: dict[str, Any]) -> None:
     for rule in app.url_map.iter_rules():
         path = rule.rule.replace("<", "{").replace(">", "}")
         for method, operation in document["paths"].get(path, {}).items():

@@ -7,23 +7,22 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
-import orjson
-from flask import Flask, Response
+from flask import Flask, Response, request
 
-from priora.diagnosis import diagnose, warm
-from priora.diagnosis.risk_curves import risk_curve
+from priora.diagnosis import diagnose_parsed, risk_curve, warm
 from priora.errors import NotFound, PrioraError, Unauthenticated
 from priora.model import Model
 from priora.registry import Registry
 from priora.runtime.compiling import in_turn
 from priora.runtime.problems import problem_of
 from priora.runtime.settings import Settings
-from priora.runtime.web import Service, concerns, current_request, json_reply
-from priora_inference.model_cache import Shelf
+from priora.runtime.web import Service, json_body, json_reply, label_request_model
+from priora_inference.graph import graph, table
+from priora_inference.model_cache import ModelCache
 from priora_inference.questions import QUESTIONS, Answer
 
 _HEAVY_AT_ONCE = 4
-"""A question may use the whole memory budget, so those that could need much take turns."""
+"""A question may use the whole memory budget, so few that could need much run at once."""
 _LIGHT_BYTES = 2**22
 _UNBOUNDED = ("joint", "most-probable", "sample")
 
@@ -32,14 +31,14 @@ def create_app(settings: Settings) -> Flask:
     assert settings.inference_token
     expected = f"Bearer {settings.inference_token.get_secret_value()}".encode()
     registry = Registry(settings)
-    shelf = Shelf(registry.versions, settings.cache_bytes, settings.max_question_bytes)
-    turns = threading.Semaphore(_HEAVY_AT_ONCE)
+    models = ModelCache(registry.versions, settings.cache_bytes, settings.max_question_bytes)
+    heavy_slots = threading.Semaphore(_HEAVY_AT_ONCE)
     in_turn(warm)  # no request, not even a probe, is taken until this is done
     app = Service(__name__, registry.check)
-    app.request_ids = re.compile(r"[\w.:,-]+", re.ASCII)  # requests that share a call are all named
+    app.request_id_pattern = re.compile(r"[\w.:,-]+", re.ASCII)  # a batch lists all its requests
 
     def require_gateway() -> None:
-        sent = current_request().environ.get("HTTP_AUTHORIZATION", "").encode()
+        sent = request.headers.get("Authorization", "").encode()
         if not hmac.compare_digest(sent, expected):
             raise Unauthenticated("This service answers the gateway alone.")
 
@@ -52,29 +51,30 @@ def create_app(settings: Settings) -> Flask:
     @app.post("/v1/models/<name>/versions/<int:number>/<question>")
     def answer(name: str, number: int, question: str) -> Response:
         require_gateway()
-        body = current_request().input_stream.read()  # the gateway has bounded it
-        asked, model = orjson.loads(body), shelf.model(name, number)
-        concerns(name)
-        if question not in _ANSWERERS:
+        arguments, model = json_body(), models.model(name, number)
+        label_request_model(name)
+        if question not in _HANDLERS:
             raise NotFound(f"There is no question {question!r}.")
-        if classifier := asked.pop("classifier", None):
-            asked["baseline"] = shelf.baseline(name, number, classifier)
+        if classifier := arguments.pop("classifier", None):
+            arguments["baseline"] = models.baseline(name, number, classifier)
         heavy = question in _UNBOUNDED or model.network.worst_case_bytes() > _LIGHT_BYTES
-        with turns if heavy else nullcontext():
-            return json_reply(_ANSWERERS[question](model, **asked))
+        with heavy_slots if heavy else nullcontext():
+            return json_reply(_HANDLERS[question](model, **arguments))
 
     return app
 
 
-def _predict(model: Model, **asked: Any) -> Answer:
-    results = diagnose(model, **asked)
+def _diagnose(model: Model, **arguments: Any) -> Answer:
+    results = diagnose_parsed(model, **arguments)
     return {
         "results": [{"error": problem_of(r)} if isinstance(r, PrioraError) else r for r in results]
     }
 
 
-_ANSWERERS: Mapping[str, Callable[..., Answer]] = {
-    "predict": _predict,
+_HANDLERS: Mapping[str, Callable[..., Answer]] = {
+    "diagnose": _diagnose,
     "risk-curve": risk_curve,
+    "graph": graph,
+    "table": table,
     **QUESTIONS,
 }

@@ -1,4 +1,4 @@
-"""Loads versions on demand, and keeps those in use within a bound."""
+"""An LRU cache of loaded versions, bounded by their size."""
 
 from dataclasses import replace
 from threading import Condition
@@ -21,12 +21,12 @@ class _Loaded(NamedTuple):
     size: int
 
 
-class Shelf:
+class ModelCache:
     """Versions never change, so nothing here can be stale."""
 
     def __init__(self, versions: Versions, budget: int, question_bytes: int) -> None:
         self._versions, self._question_bytes = versions, question_bytes
-        # One that is over the budget takes the whole shelf, which beats loading it for each call.
+        # One that is over the budget fills the whole cache, which beats loading it for each call.
         kept: LRUCache[Any, _Loaded] = LRUCache(budget, lambda loaded: min(loaded.size, budget))
         self._get = cached(kept, condition=Condition())(self._load)
 

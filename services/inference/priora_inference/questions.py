@@ -77,6 +77,18 @@ def sample(model: Model, rows: int, seed: int, **given: Any) -> Answer:
     return {"records": records}
 
 
+def markov_blanket(model: Model, variable: str) -> Answer:
+    return {"markov_blanket": model.network.markov_blanket(variable)}
+
+
+def d_separated(model: Model, **variables: list[str]) -> Answer:
+    return {"d_separated": model.network.d_separated(**variables)}
+
+
+def adjustment_set(model: Model, **variables: Any) -> Answer:
+    return {"adjustment_set": model.network.adjustment_set(**variables)}
+
+
 QUESTIONS: Mapping[str, Callable[..., Answer]] = {
     question.__name__.replace("_", "-"): question
     for question in (
@@ -88,6 +100,9 @@ QUESTIONS: Mapping[str, Callable[..., Answer]] = {
         value_of_information,
         sensitivity,
         sample,
+        markov_blanket,
+        d_separated,
+        adjustment_set,
     )
 }
 
@@ -154,7 +169,7 @@ def _on_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float
     for name, raw in evidence.items():
         finding = _variable(model, name)
         if isinstance(finding, Measurement) and finding.knots and raw != []:
-            extents = [finding.extent(each) for each in (raw if isinstance(raw, list) else [raw])]
+            extents = [finding.parse(each) for each in (raw if isinstance(raw, list) else [raw])]
             if (weights := model.weights_of(name, np.array(extents))).min() < 1:
                 found[name] = weights.tolist()
     return found

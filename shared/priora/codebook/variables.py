@@ -2,13 +2,12 @@
 
 import math
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +21,7 @@ BLANK = math.inf
 
 _STATES_SHOWN = 30
 _LARGEST = 1e300
+"""Numbers up to this can be added and subtracted without overflow."""
 _PLAIN_TYPES = (str, int, float)
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")
 
@@ -67,6 +67,11 @@ class Category:
             fields=[self.name],
         )
 
+    def parse(self, raw: object) -> tuple[float, float]:
+        """The same, as a range of one value."""
+        value = self.read(raw)
+        return value, value
+
     def allowed(self, raw: object) -> range:
         """The indices of the states that `raw` leaves possible."""
         value = self.read(raw)
@@ -100,7 +105,7 @@ class Category:
 
 @dataclass(frozen=True)
 class Measurement:
-    """A numeric variable, binned at `cuts`. A value on a cut belongs to the bin above it.
+    """A numeric variable, binned at `cuts`.
 
     `cuts` is None until they have been fitted. Values outside `limits` are implausible and are
     refused; `seen` is the range in the training rows. `missing` lists codes that mean unknown.
@@ -141,41 +146,34 @@ class Measurement:
         between = (f"{low} to <{high}" for low, high in pairwise(cuts))
         return (f"<{cuts[0]}", *between, f">={cuts[-1]}")
 
-    def plain(self, raw: object) -> float | None:
-        """The number in `raw`, if it is just that: no bound, no unknown, and plausible."""
+    def parse(self, raw: object) -> tuple[float, float]:
+        """The least and the greatest value that `raw` allows: NaN if it means unknown, and `BLANK`
+        if it names that state."""
         value = number(raw) if type(raw) is str else raw
         if type(value) is float or type(value) is int:
             low, high = self.limits or (-_LARGEST, _LARGEST)
             if low <= value <= high and value not in self.missing_numbers:
-                return float(value)
-        return None
+                return float(value), float(value)
+        return self._parse_text(raw)
 
     def read(self, raw: object) -> float:
-        """The number in `raw`, NaN if it means unknown, or `BLANK` if it names that state.
-
-        A bound such as `<0.5` reads as the nearest value that it allows, and an interval as its
-        middle. `allowed` keeps the whole of either.
-        """
-        if (value := self.plain(raw)) is not None:
-            return value
-        low, high = self.extent(raw)
-        if low == high or high == math.inf:
-            return low
-        return high if low == -math.inf else low / 2 + high / 2
+        """The same as one number."""
+        return point_value(*self.parse(raw))
 
     def allowed(self, raw: object) -> range:
         """The indices of the states that `raw` leaves possible. A bound allows only bins."""
         if not self.cuts and raw == self.states[0]:
             return range(1)
-        low, high = self.extent(raw)
+        low, high = self.parse(raw)
         if math.isnan(low):
             return range(len(self.states))
         if low == BLANK:
             return range(len(self.bins), len(self.states))
-        return range(bisect_right(self.cuts or (), low), bisect_right(self.cuts or (), high) + 1)
+        first, last = bin_index(self.cuts or (), (low, high)).tolist()
+        return range(first, last + 1)
 
     def encode(self, values: NDArray[np.float64]) -> NDArray[np.int32]:
-        bins = np.searchsorted(self.cuts or (), values, side="right")
+        bins = bin_index(self.cuts or (), values)
         if self.blank is not None:
             bins += values == BLANK
         return np.where(np.isnan(values), -1, bins).astype(np.int32)
@@ -184,8 +182,7 @@ class Measurement:
     def missing_numbers(self) -> frozenset[float]:
         return frozenset(value for value in map(number, self.missing) if value is not None)
 
-    def extent(self, raw: object) -> tuple[float, float]:
-        """The least and the greatest value that `raw` allows, or NaN if it means unknown."""
+    def _parse_text(self, raw: object) -> tuple[float, float]:
         spelt = "" if raw is None else _spelling(raw)
         if spelt is not None and spelt.casefold() in self._missing_words:
             return math.nan, math.nan
@@ -219,6 +216,18 @@ class Measurement:
 
 
 Variable = Category | Measurement
+
+
+def bin_index(cuts: Any, values: Any) -> Any:
+    """The bin of a value, or of each of an array. A value on a cut belongs to the bin above it."""
+    return np.searchsorted(cuts, values, side="right")
+
+
+def point_value(low: float, high: float) -> float:
+    """A range as one number: the limit of a bound such as `<0.5`, or the middle of an interval."""
+    if low == high or high == math.inf:
+        return low
+    return high if low == -math.inf else low / 2 + high / 2
 
 
 def _spelling(raw: object) -> str | None:

@@ -1,5 +1,6 @@
 """From patients' records to answers that a clinician can act on."""
 
-from priora.diagnosis.reply import EXTRAS, diagnose, warm
+from priora.diagnosis.reply import EXTRAS, diagnose, diagnose_parsed, warm
+from priora.diagnosis.risk_curves import risk_curve
 
-__all__ = ["EXTRAS", "diagnose", "warm"]
+__all__ = ["EXTRAS", "diagnose", "diagnose_parsed", "risk_curve", "warm"]

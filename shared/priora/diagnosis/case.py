@@ -6,7 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
-from priora.diagnosis.records import Record
+from priora.codebook.records import ParsedRecord
 from priora.errors import InvalidInput
 from priora.model import Model, Patient
 from priora.numerics.arrays import Floats, normalised
@@ -20,7 +20,7 @@ _ROUNDING = 0.005
 class Case:
     """A record, what the model makes of it, and the `probabilities` that are served for it."""
 
-    record: Record
+    record: ParsedRecord
     patient: Patient
     probabilities: Floats
     prevalence: Floats | None

@@ -34,9 +34,12 @@ def explain(case: Case) -> dict[str, Any]:
     columns = np.array([codebook.position[name] for name in names], dtype=np.intp)
     exact = len(columns) <= MOST_EXACT
     pushes = (_over_subsets if exact else _over_orders)(case, columns).tolist()
+    values = {int(column): text(value[2]) for column, value in case.record.items() if value}
     findings: list[dict[str, Any]] = [
-        {"field": name, "value": text(case.record[name]), "push": push[focus], "pushes": named}
-        for name, push, named in zip(names, pushes, by_class(classes, pushes), strict=True)
+        {"field": name, "value": values[column], "push": push[focus], "pushes": named}
+        for name, column, push, named in zip(
+            names, columns.tolist(), pushes, by_class(classes, pushes), strict=True
+        )
     ]
     findings.sort(key=lambda finding: -abs(finding["push"]))
     start, end = float(case.base_rate[focus]), float(case.probabilities[focus])

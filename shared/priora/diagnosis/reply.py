@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from priora import engine
+from priora.codebook.records import ParsedRecord, Record
 from priora.diagnosis.case import Case, Prevalence, by_class, read_prevalence
 from priora.diagnosis.explanation import explain
+from priora.diagnosis.inputs import spans_of, values_of
 from priora.diagnosis.next_test import next_tests
-from priora.diagnosis.records import Record, read_records, read_values
-from priora.diagnosis.warnings import conflicts, outside_range, warning
+from priora.diagnosis.warnings import conflicts, outside_training_range, warning
 from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarge, suggestion
 from priora.model import Model, Patient
 from priora.model.states import is_wide
@@ -42,8 +43,22 @@ def diagnose(
 ) -> list[Result]:
     """A JSON-ready answer for each raw record, or the error that is that record's alone.
 
-    A `baseline` is served in place of the network. A fault in the other arguments is raised.
+    A `baseline` is served in place of the network. An error in the other arguments is raised.
     """
+    parsed = list(map(model.record_schema.parse, records))
+    valid = [record for record in parsed if not isinstance(record, InvalidInput)]
+    answers = iter(diagnose_parsed(model, valid, include, prevalence, baseline))
+    return [record if isinstance(record, InvalidInput) else next(answers) for record in parsed]
+
+
+def diagnose_parsed(
+    model: Model,
+    records: Sequence[ParsedRecord],
+    include: Collection[str] = (),
+    prevalence: Prevalence | None = None,
+    baseline: Classifier | None = None,
+) -> list[Result]:
+    """The same for records that the model's `RecordSchema` has parsed, as the gateway does."""
     for extra in include:
         if extra not in EXTRAS:
             hint = suggestion(extra, EXTRAS) or f" Choose from {', '.join(EXTRAS)}."
@@ -56,19 +71,7 @@ def diagnose(
         )
     shares = None if prevalence is None else read_prevalence(model, prevalence)
     extras = [extra for extra in EXTRAS if extra in include] if include else []
-    request = _Request(model, extras, shares, baseline)
-
-    spans, outside, errors = read_records(model, records)
-    if errors:
-        read = [row for row in range(len(records)) if row not in errors]
-        answers = iter(request.answer([records[row] for row in read], spans[read]))
-        results = [errors[row] if row in errors else next(answers) for row in range(len(records))]
-    else:
-        results = request.answer(records, spans)
-    for row, findings in outside.items():
-        if isinstance(result := results[row], dict):
-            result["warnings"].extend(map(outside_range, findings))
-    return results
+    return _Request(model, extras, shares, baseline).answer(records, spans_of(model, records))
 
 
 def warm() -> None:
@@ -84,7 +87,7 @@ class _Request(NamedTuple):
     prevalence: Floats | None
     baseline: Classifier | None
 
-    def answer(self, records: Sequence[Record], spans: Floats) -> list[Result]:
+    def answer(self, records: Sequence[ParsedRecord], spans: Floats) -> list[Result]:
         try:
             return self._answer_together(records, spans) if records else []
         except TooLarge as refusal:
@@ -92,14 +95,14 @@ class _Request(NamedTuple):
                 return [refusal]
             return [self.answer([r], row[None])[0] for r, row in zip(records, spans, strict=True)]
 
-    def _answer_together(self, records: Sequence[Record], spans: Floats) -> list[Result]:
+    def _answer_together(self, records: Sequence[ParsedRecord], spans: Floats) -> list[Result]:
         model, codebook = self.model, self.model.codebook
         if self.baseline is None:
             posteriors = model.posteriors(spans)
         else:
             wide = is_wide(spans)
             spans = np.where(wide[:, :, None], model.no_findings, spans)
-            posteriors = self.baseline.probabilities(read_values(codebook, records, spans))
+            posteriors = self.baseline.probabilities(values_of(records, spans))
         served = model.at_prevalence(posteriors, self.prevalence)
         doubts, classes = conflicts(model, spans), codebook.target.states
         base_rate = model.base_rate_by_class
@@ -134,6 +137,7 @@ class _Request(NamedTuple):
                 if "interval" in result and result["interval"] is None:
                     message = "The network came without patient counts, so it has no interval."
                     result["warnings"].append(warning("no_interval", [], message))
+            result["warnings"] += outside_training_range(codebook, records[row])
             results.append(result)
         return results
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from priora.codebook import Measurement, Variable
+from priora.codebook.records import Record
 from priora.diagnosis.case import Prevalence, read_prevalence
-from priora.diagnosis.records import Record, read_records
+from priora.diagnosis.inputs import spans_of
 from priora.errors import ImpossibleEvidence, InvalidInput, suggestion
 from priora.model import Model
 from priora.numerics.arrays import Floats
@@ -47,12 +48,11 @@ def risk_curve(
     givens = [None] if by is None else _typical_values(model, _finding(model, by, "by"))
     shares = None if prevalence is None else read_prevalence(model, prevalence)
     others = {name: raw for name, raw in (record or {}).items() if name not in (finding, by)}
-    known, _, errors = read_records(model, [others])
-    if errors:
-        raise errors[0]
+    if isinstance(parsed := model.record_schema.parse(others), InvalidInput):
+        raise parsed
 
     values, position = _values(variable, steps), model.codebook.position
-    spans = known.repeat(len(values), axis=0)
+    spans = spans_of(model, [parsed]).repeat(len(values), axis=0)
     spans[:, position[finding]] = _spans(model, finding, values)
     lines = []
     for given in givens:

@@ -1,11 +1,12 @@
 """What should make a reader doubt an answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from priora.codebook import Measurement
+from priora.codebook import BLANK, Codebook, Measurement
+from priora.codebook.records import ParsedRecord
 from priora.model import Model
 from priora.numerics.arrays import Floats
 from priora.numerics.kernels import kernel
@@ -17,15 +18,19 @@ def warning(code: str, fields: Iterable[str], message: str) -> dict[str, Any]:
     return {"code": code, "fields": list(fields), "message": message}
 
 
-def outside_range(finding: Measurement) -> dict[str, Any]:
-    assert finding.seen is not None
-    seen = f"{finding.seen[0]:g} to {finding.seen[1]:g} {finding.unit or ''}".strip()
-    return warning(
-        "outside_training_range",
-        [finding.name],
-        f"{finding.name} is outside the range of the training rows, {seen}, so the model has "
-        "seen no such patient. Check the value and its unit.",
-    )
+def outside_training_range(codebook: Codebook, record: ParsedRecord) -> Iterator[dict[str, Any]]:
+    for column, value in record.items():
+        finding = codebook.findings[int(column)] if value else None
+        if not (value and isinstance(finding, Measurement) and finding.seen):
+            continue
+        if value[1] < finding.seen[0] or finding.seen[1] < value[0] < BLANK:
+            seen = f"{finding.seen[0]:g} to {finding.seen[1]:g} {finding.unit or ''}".strip()
+            yield warning(
+                "outside_training_range",
+                [finding.name],
+                f"{finding.name} is outside the range of the training rows, {seen}, so the model "
+                "has seen no such patient. Check the value and its unit.",
+            )
 
 
 def conflicts(model: Model, spans: Floats) -> dict[int, dict[str, Any]]:

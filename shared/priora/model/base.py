@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from priora.codebook import Category, Codebook
+from priora.codebook.records import RecordSchema
 from priora.errors import InvalidInput, TooLarge, suggestion
 from priora.model.states import UNKNOWN, StateIndex, covered
 from priora.network import Network
@@ -133,7 +134,11 @@ class Model:
         """Classes by the ends of a 90% interval, if the model knows the patients behind it."""
         return None
 
-    # What follows from the network
+    # Derived from the codebook and the network
+
+    @cached_property
+    def record_schema(self) -> RecordSchema:
+        return RecordSchema.of(self.codebook)
 
     @cached_property
     def states(self) -> StateIndex:

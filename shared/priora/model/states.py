@@ -17,12 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import BLANK, Measurement, Variable
+from priora.codebook.variables import bin_index
 from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import inline, kernel, unsigned
 
 UNKNOWN = -1.0
 
 _CATEGORY, _BINS, _KNOTS = range(3)
+_bin_index = inline(bin_index)
+
 _FINDING = np.dtype([(name, np.int64) for name in ("kind", "first", "states", "points")])
 
 
@@ -105,8 +108,8 @@ def _spans(
             elif low == BLANK:
                 start, stop = finding.states - 1.0, finding.states
             elif finding.kind == _BINS:
-                start = _passed(points, first, count, low)
-                stop = (_passed(points, first, count, high) if bounded else start) + 1
+                start = _bin_index(points[first : first + count], low)
+                stop = (_bin_index(points[first : first + count], high) if bounded else start) + 1
             else:
                 start = stop = 0.0
                 if bounded:
@@ -123,15 +126,6 @@ def _spans(
 
 
 @inline
-def _passed(points: Floats, first: int, count: int, value: float) -> int:
-    """How many of a finding's points the value has reached."""
-    passed = 0
-    for at in range(count):
-        passed += points[unsigned(first + at)] <= value
-    return passed
-
-
-@inline
 def _fraction(points: Floats, below: int, value: float) -> float:
     """How far a value lies towards the next knot. Halving first keeps it from overflowing."""
     return float((value / 2 - points[below] / 2) / (points[below + 1] / 2 - points[below] / 2))
@@ -141,9 +135,9 @@ def _fraction(points: Floats, below: int, value: float) -> float:
 def _position(points: Floats, shares: Floats, first: int, count: int, value: float) -> float:
     """Jeffrey's rule: known alone, a value a third of the way up leaves its two knots with
     probabilities 2/3 and 1/3. So each knot's likelihood is that part over its share."""
-    knot = _passed(points, first, count, value) - 1
+    knot = _bin_index(points[first : first + count], value) - 1
     if knot < 0 or knot == count - 1:
-        return max(knot, 0)
+        return float(max(knot, 0))
     below = first + knot
     fraction = _fraction(points, below, value)
     upper, lower = fraction * shares[below], (1 - fraction) * shares[below + 1]
@@ -156,12 +150,12 @@ def _edge(points: Floats, ties: Floats, first: int, count: int, value: float) ->
 
     Those who are tied at a knot fill the middle of its state. The outer knots stay whole.
     """
-    knot = _passed(points, first, count, np.nextafter(value, -np.inf)) - 1
+    knot = _bin_index(points[first : first + count], np.nextafter(value, -np.inf)) - 1
     if knot < 0 or knot == count - 1:
-        return knot + 1
+        return float(knot + 1)
     low = max(knot + 0.5 + ties[first + knot] / 2, 1)
     high = min(knot + 1.5 - ties[first + knot + 1] / 2, count - 1)
-    return low + (high - low) * _fraction(points, first + knot, value)
+    return float(low + (high - low) * _fraction(points, first + knot, value))
 
 
 @inline

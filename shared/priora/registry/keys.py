@@ -1,4 +1,4 @@
-"""API keys, and the console's passes that stand for them. Only hashes of secrets are stored."""
+"""API keys, and the session tokens that stand for them. Only hashes of secrets are stored."""
 
 import hashlib
 import time
@@ -26,13 +26,8 @@ class Key(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
     revoked_at: Mapped[float | None]
 
-    @property
-    def owner(self) -> str:
-        """The keys of one site share their predictions, so a key can be replaced by another."""
-        return f"site:{self.site}" if self.site else self.name
 
-
-class Pass(Base):
+class SessionToken(Base):
     """A secret that stands for a key until it expires: a `session`, or a `link` that opens one."""
 
     __tablename__ = "passes"
@@ -66,32 +61,44 @@ class Keys:
             key = require(session, Key, name, lock=True)
             if key.revoked_at is None:
                 key.revoked_at = time.time()
-                session.execute(delete(Pass).where(Pass.key == name))
+                session.execute(delete(SessionToken).where(SessionToken.key == name))
                 note(session, actor, "key.revoked", name=name)
         outwait_readers()
         return key
 
+    def get(self, name: str) -> Key:
+        with self._database.read() as session:
+            return require(session, Key, name)
+
     def page(self, paging: Paging) -> Page[Key]:
         return self._database.page(select(Key), Key.name, paging, descending=False)
 
-    def issue_pass(self, name: str, kind: str, seconds: float) -> str:
+    def issue_token(self, name: str, kind: str, seconds: float) -> str:
         secret = new_secret()
         with self._database.write() as session:
-            session.execute(delete(Pass).where(Pass.expires_at < time.time()))
+            session.execute(delete(SessionToken).where(SessionToken.expires_at < time.time()))
             session.add(
-                Pass(digest=_digest(secret), kind=kind, key=name, expires_at=time.time() + seconds)
+                SessionToken(
+                    digest=_digest(secret), kind=kind, key=name, expires_at=time.time() + seconds
+                )
             )
         return secret
 
-    def holder_of_pass(self, secret: str, kind: str, *, spend: bool = False) -> Key:
-        """The key that a pass stands for. A pass that is spent works no more."""
-        query = select(Pass, Key).join(Key).where(Pass.digest == _digest(secret), Pass.kind == kind)
-        query = query.where(Pass.expires_at > time.time(), Key.revoked_at.is_(None))
-        with self._database.write() if spend else self._database.read() as session:
-            found = session.execute(query.with_for_update(of=Pass) if spend else query).first()
+    def key_of_token(self, secret: str, kind: str, *, consume: bool = False) -> Key:
+        """The key that a token stands for. `consume` also deletes the token."""
+        query = (
+            select(SessionToken, Key)
+            .join(Key)
+            .where(SessionToken.digest == _digest(secret), SessionToken.kind == kind)
+        )
+        query = query.where(SessionToken.expires_at > time.time(), Key.revoked_at.is_(None))
+        with self._database.write() if consume else self._database.read() as session:
+            found = session.execute(
+                query.with_for_update(of=SessionToken) if consume else query
+            ).first()
             if found is None:
                 raise Unauthenticated(f"The {kind} has expired or been used. Sign in again.")
-            if spend:
+            if consume:
                 session.delete(found[0])
             return found[1]
 

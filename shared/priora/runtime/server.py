@@ -7,6 +7,7 @@ import socket
 import struct
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -20,9 +21,10 @@ from priora.errors import PrioraError
 from priora.runtime import logs, metrics
 from priora.runtime.settings import Settings, read_settings
 from priora.runtime.supervisor import SUPERVISED
-from priora.runtime.worker import Worker
 
-_SILENT_SECONDS = 15
+_SOCKET_TIMEOUT_SECONDS = 15
+"""How long a caller may stall in the middle of a request or a reply."""
+_PARENT_POLL_SECONDS = 0.25
 _SPARE_THREADS = 16
 """Threads beyond those for admitted requests. They answer probes, and refuse the excess."""
 
@@ -31,8 +33,8 @@ _SPARE_THREADS = 16
 def running(service: str, *required: str) -> Iterator[Settings]:
     """Wraps the whole life of a service's first process."""
     os.umask(0o077)
-    if os.environ.pop(SUPERVISED, None):
-        threading.Thread(target=_stop_with_supervisor, daemon=True).start()
+    if supervisor := os.environ.pop(SUPERVISED, None):
+        _stop_when_orphaned(int(supervisor))
     logs.configure(service, "info")
     try:
         settings = read_settings(*required)
@@ -60,14 +62,16 @@ class Server(BaseApplication):  # type: ignore[misc]
         chosen = {
             "bind": f"{host}:{settings.port}",
             "workers": settings.web_workers,
-            "worker_class": Worker,
+            "worker_class": "gthread",
             "threads": settings.max_requests + _SPARE_THREADS,
             "keepalive": 75,  # outlasts the usual proxy's 60 seconds, so the proxy closes first
             "timeout": 300,  # a cold start compiles the engine
             "graceful_timeout": 25,
             "control_socket_disable": True,
-            "when_ready": _limit_silence,
-            "logger_class": _RelayedLogger,
+            "when_ready": _set_socket_timeouts,
+            # Otherwise an orphan holds the port for as long as its callers keep connections alive.
+            "post_fork": lambda _, worker: _stop_when_orphaned(worker.ppid),
+            "logger_class": _PropagatingLogger,
         }
         added = vars(self.cfg.parser().parse_args(self.cfg.get_cmd_args_from_env()))
         chosen |= {name: value for name, value in added.items() if value not in (None, [])}
@@ -76,26 +80,35 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         app = self._create_app(self._settings)
-        # What is alive now lives for good, so the collector need not walk it again for each batch.
+        # A large batch allocates enough to trigger many collections. Start-up objects are exempted
+        # from them, and the threshold is ten times Python's default.
         gc.freeze()
         gc.set_threshold(20_000)
         return app
 
 
-class _RelayedLogger(Logger):  # type: ignore[misc]
+class _PropagatingLogger(Logger):  # type: ignore[misc]
+    """Sends gunicorn's warnings to the root logger, which writes them as JSON."""
+
     def setup(self, cfg: Any) -> None:
         self.loglevel = self.LOG_LEVELS["warning"]
         self.error_log.propagate = True
 
 
-def _limit_silence(server: Any) -> None:
+def _set_socket_timeouts(server: Any) -> None:
     """Gunicorn would wait for ever on a caller whose link died. Connections inherit this limit."""
+    timeout = struct.pack("ll", _SOCKET_TIMEOUT_SECONDS, 0)
     for listener in server.LISTENERS:
         for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-            listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", _SILENT_SECONDS, 0))
+            listener.setsockopt(socket.SOL_SOCKET, option, timeout)
 
 
-def _stop_with_supervisor() -> None:
-    """The supervisor holds the other end of standard input, so it closes if that is killed."""
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+def _stop_when_orphaned(parent: int) -> None:
+    """Shuts this process down gracefully once `parent` has died."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_POLL_SECONDS)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

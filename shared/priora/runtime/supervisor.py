@@ -19,20 +19,20 @@ from priora.runtime import home
 from priora.runtime.settings import Settings
 
 SUPERVISED = "PRIORA_SUPERVISED"
+"""Holds the supervisor's process id, so that a service can stop if the supervisor is killed."""
 _GRACE_SECONDS = 5
 _LOOPBACK = "127.0.0.1"
 
 
 class _Child:
     def __init__(self, package: str, environment: Mapping[str, str]) -> None:
-        self.package, self._environment = package, {**environment, SUPERVISED: "1"}
+        self.package, self._environment = package, {**environment, SUPERVISED: str(os.getpid())}
         self.start()
 
     def start(self) -> None:
         # -P keeps files in the user's working folder from standing in for modules.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", self.package], env=self._environment, stdin=subprocess.PIPE
-        )
+        command = [sys.executable, "-P", "-m", self.package]
+        self.process = subprocess.Popen(command, env=self._environment, stdin=subprocess.DEVNULL)
 
 
 @dataclass(frozen=True)
@@ -71,20 +71,20 @@ def supervise(settings: Settings) -> Iterator[Platform]:
     url = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
     platform = Platform(url, key, threading.Event())
     children: list[_Child] = []
-    minder = threading.Thread(target=_restart_stopped, args=(children, platform.stopping))
+    restarter = threading.Thread(target=_restart_stopped, args=(children, platform.stopping))
     _on_stop_signals(signal.default_int_handler)
     try:
         children.extend(_Child(*each) for each in environments.items())
         home.url_file(settings.home).write_text(url)
         _wait_until_ready(url, children)
-        minder.start()
+        restarter.start()
         with suppress(KeyboardInterrupt):
             yield platform
     finally:
         _on_stop_signals(signal.SIG_IGN)
         platform.stopping.set()
-        if minder.is_alive():
-            minder.join()
+        if restarter.is_alive():
+            restarter.join()
         home.url_file(settings.home).unlink(missing_ok=True)
         _stop(children)
 

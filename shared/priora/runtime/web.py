@@ -9,7 +9,8 @@ from typing import Any
 
 import orjson
 import structlog
-from flask import Request, Response, request
+from flask import Flask, Response, g, request
+from flask.json.provider import JSONProvider
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Histogram
 from prometheus_client.registry import Collector
 from pydantic_core import from_json
@@ -17,7 +18,6 @@ from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 
 from priora.errors import InvalidInput, PrioraError
 from priora.runtime import logs, metrics, problems
-from priora.runtime.lean import LeanFlask, dump
 
 log = structlog.get_logger()
 
@@ -29,24 +29,33 @@ REQUEST_SECONDS = Histogram(
     registry=None,
 )
 
-_request: Callable[[], Request] = request._get_current_object  # type: ignore[attr-defined]
-_MODEL = "priora.model"
-_QUIET = ("/healthz", "/readyz", "/metrics", "/v1/ready")
+_UNLOGGED_ROUTES = ("/healthz", "/readyz", "/metrics", "/v1/ready")
 
 
-class Service(LeanFlask):
-    """`check_ready` raises if the service cannot do its work now.
+class OrjsonProvider(JSONProvider):
+    def dumps(self, obj: Any, **_: Any) -> str:
+        return _to_json(obj).decode()
 
-    A view that concerns a model calls `concerns`, once it knows that the model exists.
-    """
+    def loads(self, s: str | bytes, **_: Any) -> Any:
+        return orjson.loads(s)
 
-    request_ids = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+
+class Service(Flask):
+    """`check_ready` raises if the service cannot do its work now."""
+
+    json_provider_class = OrjsonProvider
+    request_id_pattern = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+    """A caller's `X-Request-ID` is used if it matches, and is replaced otherwise."""
 
     def __init__(
         self, name: str, check_ready: Callable[[], object], collectors: Sequence[Collector] = ()
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, static_folder=None)
+        self.url_map.merge_slashes = False
+        self.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
         self.register_error_handler(Exception, reply_with_problem)
+        self.before_request(self._start_request)
+        self.after_request(_record_request)
 
         @self.get("/healthz")
         def healthz() -> dict[str, str]:
@@ -61,65 +70,59 @@ class Service(LeanFlask):
         def scrape() -> Response:
             return Response(metrics.exposition(collectors), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    def wsgi_app(self, environ: Any, start_response: Any) -> Any:
-        # Left to gunicorn, a body that is cut short would just end. Werkzeug checks its length.
+    def _start_request(self) -> None:
+        g.started, environ = time.perf_counter(), request.environ
+        sent = environ.get("HTTP_X_REQUEST_ID", "")
+        logs.request_id.set(
+            sent if self.request_id_pattern.fullmatch(sent) else randbytes(16).hex()
+        )
+        # Werkzeug detects a truncated body only if the server does not claim to end the stream.
         if "CONTENT_LENGTH" in environ:
             environ.pop("wsgi.input_terminated", None)
-        return super().wsgi_app(environ, start_response)
-
-    def full_dispatch_request(self, *context: Any) -> Any:
-        start, asked = time.perf_counter(), current_request()
-        sent = asked.environ.get("HTTP_X_REQUEST_ID", "")
-        logs.request_id.set(id := sent if self.request_ids.fullmatch(sent) else randbytes(16).hex())
-        response = super().full_dispatch_request(*context)
-        response.headers.add("X-Request-ID", id)
-        # Only what the service itself named becomes a label, so the series are bounded.
-        route, method = (asked.url_rule.rule, asked.method) if asked.url_rule else ("none", "")
-        status, model, seconds = response.status_code, asked.environ.get(_MODEL, ""), _since(start)
-        _series(route, method, status, model).observe(seconds)
-        if route not in _QUIET:
-            log.info(
-                "request", route=route, method=method, status=status, model=model, seconds=seconds
-            )
-        return response
 
 
-def current_request() -> Request:
-    """The request itself, since every attribute read through Flask's proxy costs a microsecond."""
-    return _request()
+def label_request_model(model: str) -> None:
+    """Names the model in the request's log line and metrics. It must be one that exists."""
+    g.model = model
 
 
-def concerns(model: str) -> None:
-    """Names the request's model in its log line and its metrics."""
-    current_request().environ[_MODEL] = model
-
-
-def whole_body() -> bytes:
-    asked = current_request()
-    body = asked.get_data()
-    if "CONTENT_LENGTH" not in asked.environ:
-        asked.stream.read(1)  # a chunked body stops quietly at the limit, and is refused only now
+def read_body() -> bytes:
+    body = request.get_data()
+    if "CONTENT_LENGTH" not in request.environ:
+        request.stream.read(1)  # Werkzeug refuses a chunked body only on a read past the limit
     return body
 
 
 def json_body() -> Any:
     """The request's JSON. NaN is let through, so that validation can name the field that has it."""
     try:
-        return from_json(whole_body() or b"{}", allow_inf_nan=True)
+        return from_json(read_body() or b"{}", allow_inf_nan=True)
     except ValueError as error:
         raise BadRequest(f"The body is not valid JSON: {error}.") from error
 
 
 def json_reply(document: object, status: int = 200, media: str = "application/json") -> Response:
-    return Response(dump(document), status, content_type=media)
+    return Response(_to_json(document), status, content_type=media)
 
 
-def describe(error: Exception) -> dict[str, Any]:
+def reply_with_problem(error: Exception) -> Response:
+    problem = _problem_of(error)
+    problem["request_id"] = logs.request_id.get()
+    response = json_reply(problem, problem["status"], problems.MEDIA_TYPE)
+    if response.status_code in (429, 503):
+        response.headers["Retry-After"] = "1"
+    elif response.status_code == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif methods := getattr(error, "valid_methods", None):
+        response.headers["Allow"] = ", ".join(methods)
+    return response
+
+
+def _problem_of(error: Exception) -> dict[str, Any]:
     """The problem document for any exception. One that the caller did not cause is logged."""
     if isinstance(error, RequestEntityTooLarge):
-        limit = current_request().max_content_length
-        error.description = f"The body is over the limit of {limit:,} bytes."
-    if isinstance(error, UnicodeDecodeError) and error.object == current_request().query_string:
+        error.description = f"The body is over the limit of {request.max_content_length:,} bytes."
+    if isinstance(error, UnicodeDecodeError) and error.object == request.query_string:
         error = BadRequest("The URL is not UTF-8. Percent-encode it.")
     if isinstance(error, HTTPException):
         facts = {"title": error.name, "status": error.code, "detail": error.description}
@@ -133,27 +136,22 @@ def describe(error: Exception) -> dict[str, Any]:
     return problem
 
 
-def reply_with_problem(error: Exception) -> Response:
-    problem = describe(error)
-    problem["request_id"] = logs.request_id.get()
-    return with_advice(json_reply(problem, problem["status"], problems.MEDIA_TYPE), error)
-
-
-def with_advice(response: Response, error: Exception) -> Response:
-    """Adds the headers that tell a client what to do about an error."""
-    if response.status_code in (429, 503):
-        response.headers["Retry-After"] = "1"
-    elif response.status_code == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
-    elif methods := getattr(error, "valid_methods", None):
-        response.headers["Allow"] = ", ".join(methods)
+def _record_request(response: Response) -> Response:
+    """Labels hold only routes and models that exist, so a caller cannot add series."""
+    response.headers.add("X-Request-ID", logs.request_id.get())
+    route, method = (rule.rule, request.method) if (rule := request.url_rule) else ("none", "")
+    status, model = response.status_code, g.get("model", "")
+    seconds = round(time.perf_counter() - g.started, 6)
+    _series(route, method, status, model).observe(seconds)
+    if route not in _UNLOGGED_ROUTES:
+        log.info("request", route=route, method=method, status=status, model=model, seconds=seconds)
     return response
-
-
-def _since(start: float) -> float:
-    return round(time.perf_counter() - start, 6)
 
 
 @cache
 def _series(route: str, method: str, status: int, model: str) -> Histogram:
     return REQUEST_SECONDS.labels(route, method, status, model)
+
+
+def _to_json(document: object) -> bytes:
+    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)

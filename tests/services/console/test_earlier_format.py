@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from priora.registry import Registry
 from priora.registry.versions import Version
 from priora.runtime.settings import Settings
-from priora_api.upgrades import upgrade_notice
+from priora_api.models.upgrades import upgrade_notice
 from tests import stored
 from tests.services.processes import Embedded
 

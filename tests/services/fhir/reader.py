@@ -2,10 +2,10 @@
 
 from priora.codebook import Category, Measurement
 from priora.study import load_study
-from priora_api.fhir.chart import read_chart
-from priora_api.fhir.mapping import FhirMapping, Mapped
-from priora_api.fhir.moments import Moment
-from priora_api.fhir.reading import read_record
+from priora_api.adapters.fhir.chart import read_chart
+from priora_api.adapters.fhir.mapping import FhirMapping, Mapped
+from priora_api.adapters.fhir.moments import Moment
+from priora_api.adapters.fhir.reading import read_record
 from tests.services.fhir.charts import STUDY, bundle
 
 

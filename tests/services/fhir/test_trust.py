@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 
 from priora.errors import Damaged
-from priora_api.fhir.cds.trust import trusted_issuers
+from priora_api.auth.ehr_tokens import trusted_issuers
 from tests.services.api import Api
 from tests.services.fhir.charts import hook_call
 from tests.services.processes import Process, clean_environment, free_port

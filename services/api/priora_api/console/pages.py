@@ -5,8 +5,8 @@ from pathlib import Path
 from flask import Blueprint, Response, render_template, request, send_from_directory
 
 from priora.errors import Unauthenticated
-from priora_api.access import SESSION_COOKIE, csrf_token, public
-from priora_api.wiring import gateway
+from priora_api.auth.access import SESSION_COOKIE, csrf_token, public
+from priora_api.web.context import gateway
 
 blueprint = Blueprint("console", __name__, template_folder="templates")
 
@@ -25,7 +25,7 @@ _HEADERS = {
 def home() -> Response:
     session = request.cookies.get(SESSION_COOKIE, "")
     try:
-        gateway().registry.keys.holder_of_pass(session, "session")
+        gateway().registry.keys.key_of_token(session, "session")
     except Unauthenticated:
         return Response(status=303, headers={"Location": "sign-in"})
     return _page("console.html", csrf_token=csrf_token(session))

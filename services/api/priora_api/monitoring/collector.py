@@ -20,7 +20,7 @@ from priora.registry.versions import Version
 from priora_api.monitoring import gauges
 from priora_api.monitoring.gauges import Reading
 from priora_api.monitoring.watch import watch
-from priora_api.wiring import Gateway
+from priora_api.web.context import Gateway
 
 log = structlog.get_logger()
 

@@ -3,17 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from threading import Lock
 
 import numpy as np
 import orjson
-from cachetools import LRUCache, cached
 
 from priora.errors import TooLarge
 from priora.registry.database import Document
 from priora.registry.versions import Version
 from priora_api.monitoring.drift import Sample
-from priora_api.wiring import Gateway
+from priora_api.web.context import Gateway
 
 _MOST_VISITS = 20
 """A report of format 1 counts only groups. One of more rows than this is taken for a hospital."""
@@ -34,7 +32,6 @@ class Reference:
     unknown: Mapping[str, Sample | None] = field(default_factory=dict)
 
 
-@cached(LRUCache(256), key=lambda _, version: version.origin, lock=Lock())
 def reference_of(gateway: Gateway, version: Version) -> Reference:
     if "report.json" in version.files:
         return _of_cohort(orjson.loads(gateway.registry.versions.read(version, "report.json")))

@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from priora.study.sections import about
-from priora_api.routing import Moment
+from priora_api.web.routing import Moment
 
 
 def _number(description: str | None = None) -> fields.Float:

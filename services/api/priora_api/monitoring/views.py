@@ -5,11 +5,11 @@ from typing import Any
 from marshmallow import fields, validate
 
 from priora.study.sections import Strict
-from priora_api.access import allow
+from priora_api.auth.access import allow
 from priora_api.monitoring.schemas import MonitorSchema
 from priora_api.monitoring.watch import DAYS, traffic, watch
-from priora_api.routing import Blueprint
-from priora_api.wiring import gateway
+from priora_api.web.context import gateway, resolve
+from priora_api.web.routing import Blueprint
 
 blueprint = Blueprint("monitoring", "How a version is doing on live traffic.")
 
@@ -24,6 +24,6 @@ class LookBackSchema(Strict):
 @blueprint.response(200, MonitorSchema)
 def monitor(ref: str, days: float) -> Any:
     """Get a version's traffic, class mix, drift, live scores, and comparison with the shadow."""
-    version = gateway().resolve(ref)
+    version = resolve(ref)
     counts = traffic(gateway().registry.predictions, version.model, days)
     return {**watch(gateway(), version, days), "traffic": counts}

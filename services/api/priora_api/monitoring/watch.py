@@ -10,7 +10,7 @@ from priora.registry.versions import Version
 from priora_api.monitoring.answers import class_mix, live_scores, shadow_comparison
 from priora_api.monitoring.inputs import field_figures
 from priora_api.monitoring.reference import reference_of
-from priora_api.wiring import Gateway
+from priora_api.web.context import Gateway
 
 DAYS = 30
 """How far back the window reaches, unless another is asked for."""
@@ -25,8 +25,8 @@ def watch(gateway: Gateway, version: Version, days: float = DAYS) -> Document:
 
     Outcomes come late, so cases count however old they are.
     """
-    predictions, codebook = gateway.registry.predictions, gateway.record_schema(version).codebook
-    reference, shadow = reference_of(gateway, version), _shadow(gateway, version)
+    predictions, codebook = gateway.registry.predictions, gateway.codebook(version)
+    reference, shadow = gateway.cached(reference_of, version), _shadow(gateway, version)
     recent = Search(model=version.model, since=time.time() - days * _DAY)
     size = min(_WINDOW, max(_NARROWEST_WINDOW, _CELLS // max(len(codebook.findings), 1)))
     records, verdicts = predictions.records(recent, size), predictions.verdicts(recent, size)

@@ -1,1 +1,1 @@
-"""Diagnoses: validating records, answering them, and keeping what was answered."""
+"""Predictions: `PredictionService`, and its own HTTP routes."""

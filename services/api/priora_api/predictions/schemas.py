@@ -1,13 +1,12 @@
-"""The requests and replies of diagnosis. A record's own schema is its version's."""
+"""The request and reply schemas of predictions. `priora.codebook.records` has a record's own."""
 
-from functools import cache
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from priora.diagnosis import EXTRAS
 from priora.study.sections import Strict, about
-from priora_api.routing import one_line
+from priora_api.predictions.service import EXTRAS
+from priora_api.web.routing import one_line
 
 
 class Prevalence(fields.Field[Any]):
@@ -20,7 +19,7 @@ class Prevalence(fields.Field[Any]):
         return (self._each if isinstance(value, dict) else self._one).deserialize(value)
 
 
-class Untouched(fields.Field[Any]):
+class JsonContainer(fields.Field[Any]):
     """A value of one JSON type, whose contents are checked later."""
 
     def __init__(self, kind: type, description: str) -> None:
@@ -44,8 +43,8 @@ class PrevalenceSchema(Strict):
 
 
 class ConsultationSchema(PrevalenceSchema):
-    record = Untouched(dict, "One patient's raw values, by column. Null or absent is unknown.")
-    records = Untouched(list, "Many records. A bad one has its own `error` in `results`.")
+    record = JsonContainer(dict, "One patient's raw values, by column. Null or absent is unknown.")
+    records = JsonContainer(list, "Many records. A bad one has its own `error` in `results`.")
     subject = fields.String(
         allow_none=True,
         validate=one_line,
@@ -66,20 +65,6 @@ class ConsultationSchema(PrevalenceSchema):
             raise ValidationError("Send either `record` or `records`.", "record")
         if "subjects" in data and len(data["subjects"]) != len(data.get("records", ())):
             raise ValidationError("Give one subject, or null, for each of `records`.", "subjects")
-
-
-def schema_for(body: object) -> ConsultationSchema:
-    """Marshmallow visits every field that a schema has, so a request gets one with only its own."""
-    keys = frozenset(body) if isinstance(body, dict) else _KEYS
-    return _narrowed(keys if keys and keys <= _KEYS else _KEYS)
-
-
-_KEYS = frozenset(ConsultationSchema().fields)
-
-
-@cache
-def _narrowed(keys: frozenset[str]) -> ConsultationSchema:
-    return ConsultationSchema(only=keys)
 
 
 class AnswerSchema(Schema):

@@ -1,9 +1,10 @@
-"""Scores live traffic with a model's `shadow` version, after the replies and apart from them."""
+"""Scores live traffic with a model's `shadow` version, in a background thread."""
 
 import queue
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import structlog
 
@@ -11,40 +12,43 @@ from priora.registry import Registry
 from priora.registry.database import Document
 from priora.registry.predictions import NewPrediction
 from priora.registry.versions import Version
-from priora_api.inference import Inference
 
 log = structlog.get_logger()
 
-_BACKLOG = 64
-_MOST_RECORDS = 1000
+# These bound the records that wait in memory. Past them, the shadow sees a sample of the traffic.
+_QUEUED_BATCHES, _RECORDS_PER_BATCH = 64, 1000
 
 
-class Shadow:
-    """It takes what it has time for: under heavy traffic the shadow sees a sample."""
+class ShadowScorer:
+    """`answer` takes a version, options and raw records."""
 
-    def __init__(self, registry: Registry, inference: Inference) -> None:
-        self._registry, self._inference = registry, inference
-        self._backlog: queue.Queue[tuple[Version, Document, Sequence[NewPrediction]]]
-        self._backlog = queue.Queue(_BACKLOG)
-        threading.Thread(target=self._work, name="shadow", daemon=True).start()
+    def __init__(
+        self,
+        registry: Registry,
+        answer: Callable[[Version, Document, Sequence[Any]], list[Document]],
+    ) -> None:
+        self._registry, self._answer = registry, answer
+        self._queue = queue.Queue[tuple[Version, Document, Sequence[NewPrediction]]](
+            _QUEUED_BATCHES
+        )
+        threading.Thread(target=self._run, name="shadow", daemon=True).start()
 
-    def follow(self, served: Version, options: Document, rows: Sequence[NewPrediction]) -> None:
+    def enqueue(self, served: Version, options: Document, rows: Sequence[NewPrediction]) -> None:
         with suppress(Exception):  # whatever is wrong with the shadow, the replies must go out
             shadow = self._registry.aliases.shadow(served.model)
             if rows and shadow and shadow.number != served.number and "classifier" not in options:
-                self._backlog.put_nowait((shadow, options, rows[:_MOST_RECORDS]))
+                self._queue.put_nowait((shadow, options, rows[:_RECORDS_PER_BATCH]))
 
-    def _work(self) -> None:
+    def _run(self) -> None:
         while True:
             try:
-                self._score(*self._backlog.get())
+                self._score(*self._queue.get())
             except Exception as error:
                 log.warning("the shadow could not score", error=error)
 
     def _score(self, shadow: Version, options: Document, rows: Sequence[NewPrediction]) -> None:
-        body = {"records": [row.record for row in rows], **options, "include": ()}
-        results = self._inference.ask(shadow, "predict", body)["results"]
-        verdicts = {
+        results = self._answer(shadow, options | {"include": ()}, [row.record for row in rows])
+        by_id = {
             row.id: {
                 "version": shadow.number,
                 "prediction": result.get("prediction"),
@@ -52,4 +56,4 @@ class Shadow:
             }
             for row, result in zip(rows, results, strict=True)
         }
-        self._registry.predictions.set_shadows(verdicts)
+        self._registry.predictions.set_shadows(by_id)

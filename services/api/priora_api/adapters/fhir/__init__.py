@@ -1,0 +1,1 @@
+"""FHIR R4: the `$predict` operation, and the parsing of resources."""

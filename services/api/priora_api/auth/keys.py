@@ -1,0 +1,80 @@
+"""Making and revoking API keys."""
+
+from typing import Any
+
+from marshmallow import fields, validate
+
+from priora.registry.database import Page
+from priora.registry.keys import ROLES, Key
+from priora.study import valid_name
+from priora.study.sections import Strict, about
+from priora_api.auth.access import any_key, current_principal
+from priora_api.web.context import gateway
+from priora_api.web.routing import Blueprint, Moment, PagingSchema, page_of
+
+blueprint = Blueprint("keys", "Who may call, and in which roles.")
+
+LINK_SECONDS = 15 * 60
+
+
+class KeySchema(Strict):
+    name = fields.String(required=True, validate=valid_name)
+    roles = fields.List(
+        fields.String(validate=validate.OneOf(ROLES)), required=True, validate=validate.Length(1)
+    )
+    site = fields.String(
+        load_default=None,
+        validate=valid_name,
+        metadata=about("A site's keys share its predictions, and use its stored prevalence."),
+    )
+    created_at = Moment(dump_only=True)
+    revoked_at = Moment(dump_only=True, allow_none=True)
+
+
+class NewKeySchema(KeySchema):
+    key = fields.String(required=True, metadata=about("The secret. It is shown only this once."))
+
+
+class LinkSchema(Strict):
+    path = fields.String(required=True, metadata=about("To follow the gateway's address."))
+
+
+@blueprint.post("/keys")
+@blueprint.arguments(KeySchema, as_kwargs=True)
+@blueprint.response(201, NewKeySchema)
+def create(**terms: Any) -> Any:
+    """Make a key."""
+    key, secret = gateway().registry.keys.create(**terms, actor=current_principal().name)
+    return vars(key) | {"key": secret}
+
+
+@blueprint.get("/keys")
+@blueprint.arguments(PagingSchema, location="query", as_kwargs=True)
+@blueprint.response(200, page_of(KeySchema))
+def list_keys(**query: Any) -> Page[Key]:
+    """List keys by name."""
+    return gateway().registry.keys.page(**query)
+
+
+@blueprint.delete("/keys/<name>")
+@blueprint.response(200, KeySchema)
+def revoke(name: str) -> Key:
+    """Revoke a key, and end its sessions in the console."""
+    return gateway().registry.keys.revoke(name, current_principal().name)
+
+
+@blueprint.get("/me")
+@any_key
+@blueprint.response(200, KeySchema)
+def show_own() -> Key:
+    """Describe the caller's own key."""
+    return gateway().registry.keys.get(current_principal().name)
+
+
+@blueprint.post("/me/sign-in-link")
+@any_key
+@blueprint.response(201, LinkSchema)
+def sign_in_link() -> Any:
+    """Make a link that signs in to the console as the caller, once, within 15 minutes."""
+    secret = gateway().registry.keys.issue_token(current_principal().name, "link", LINK_SECONDS)
+    return {"path": f"/sign-in#{secret}"}  # a fragment is in no server's log

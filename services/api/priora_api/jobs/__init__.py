@@ -1,0 +1,1 @@
+"""Jobs for the trainer: submitting, following and scheduling them."""

@@ -1,0 +1,1 @@
+"""Published versions: their descriptions, aliases, graphs and network files."""

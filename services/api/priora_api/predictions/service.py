@@ -1,0 +1,243 @@
+"""Makes predictions, for every protocol: validates records, gets answers, and stores them."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import batched
+from threading import Lock
+from typing import Any, NamedTuple
+
+import orjson
+from cachetools import LRUCache, cached
+
+from priora.codebook.records import ParsedRecord, RecordSchema
+from priora.errors import InvalidInput, TooLarge
+from priora.registry import Registry
+from priora.registry.database import Document
+from priora.registry.predictions import NewPrediction
+from priora.registry.receipts import IdempotencyKey
+from priora.registry.versions import Version
+from priora.runtime import logs
+from priora.runtime.problems import error_of, problem_of
+from priora_api.auth.principal import Principal
+from priora_api.inference import InferenceClient
+from priora_api.predictions.batcher import RequestBatcher
+from priora_api.predictions.metrics import count_predictions
+from priora_api.predictions.shadow import ShadowScorer
+
+EXTRAS = ("interval", "explanation", "next_test")
+"""What `include` may name."""
+
+_RECORDS_PER_CALL = 1000
+"""A large batch takes several calls to the inference service, so that single records get in."""
+_CACHED_SCHEMAS = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionRequest:
+    """One `record` or many `records`, of raw values, and how they are to be answered.
+
+    `source` says how an adapter read the record, and is stored with the prediction.
+    """
+
+    version: Version
+    record: Any = None
+    records: Sequence[Any] | None = None
+    subject: str | None = None
+    subjects: Sequence[str | None] = ()
+    include: Collection[str] = ()
+    prevalence: Mapping[str, float] | float | None = None
+    site: str | None = None
+    classifier: str | None = None
+    source: Document | None = None
+    idempotency_key: IdempotencyKey | None = None
+
+
+class Attempt(NamedTuple):
+    """What a repeated request takes from its first attempt, so that it gets the same answer."""
+
+    id: str
+    version: Version
+    options: Document
+    choices: Document
+
+
+class _Pending(NamedTuple):
+    """A valid record, and what is to be stored with its answer."""
+
+    id: str
+    parsed: ParsedRecord
+    record: Any
+    subject: str | None
+    source: Document | None
+    principal: Principal
+    request_id: str
+
+
+class PredictionService:
+    def __init__(self, registry: Registry, inference: InferenceClient, max_batch: int) -> None:
+        self._registry, self._inference, self._max_batch = registry, inference, max_batch
+        self.record_schema = cached(
+            LRUCache(_CACHED_SCHEMAS), key=lambda version: version.origin, lock=Lock()
+        )(self._record_schema)
+        self._batcher = RequestBatcher[_Pending, Document]()
+        self._shadow = ShadowScorer(registry, self._answer_unstored)
+
+    def predict(self, principal: Principal, request: PredictionRequest) -> Document:
+        """The answer, or `results` for `records`. Every answer is stored before it is returned."""
+        self._check_size(request)
+        id, version, options, _ = self.first_attempt(principal, request)
+        parse, store = (
+            self.record_schema(version).parse,
+            partial(self._answer_and_store, version, options),
+        )
+        context = request.source, principal, logs.request_id.get() or ""
+        if request.records is None:
+            if isinstance(parsed := parse(request.record), InvalidInput):
+                raise parsed
+            pending = _Pending(id, parsed, request.record, request.subject, *context)
+            answer = self._batcher.submit((version.origin, orjson.dumps(options)), pending, store)
+            return _single_reply(version, answer)
+        subjects = request.subjects or [request.subject] * len(request.records)
+        results = list(map(parse, request.records))
+        valid = [
+            _Pending(f"{id}{row:06}", parsed, request.records[row], subjects[row], *context)
+            for row, parsed in enumerate(results)
+            if not isinstance(parsed, InvalidInput)
+        ]
+        return _batch_reply(version, _merge(results, store(valid)))
+
+    def explore(self, principal: Principal, request: PredictionRequest) -> Document:
+        """The same reply, without ids. Nothing is stored."""
+        self._check_size(request)
+        version, options = request.version, self._options(principal, request)
+        if request.records is None:
+            return _single_reply(
+                version, *self._answer_unstored(version, options, [request.record])
+            )
+        return _batch_reply(version, self._answer_unstored(version, options, request.records))
+
+    def first_attempt(
+        self, principal: Principal, request: PredictionRequest, **choices: Any
+    ) -> Attempt:
+        """An adapter whose record depends on the version, or on `choices` such as the time, calls
+        this before it reads the record."""
+        version, options = request.version, self._options(principal, request)
+        first = self._registry.receipts.first_attempt(
+            request.idempotency_key, version=version.number, options=options, **choices
+        )
+        if first["version"] != version.number:
+            version = self._registry.versions.get(version.model, first["version"])
+        return Attempt(first["id"], version, first["options"], first)
+
+    def prevalence(
+        self, principal: Principal, version: Version, given: Any = None, site: str | None = None
+    ) -> Any:
+        """The one `given`, else that stored for `site`, else for the principal's, else None."""
+        if given is not None or not (name := site or principal.site):
+            return given
+        stored = self._registry.sites.prevalence(version.model, name)
+        if stored is None and site:
+            raise InvalidInput(f"No prevalence is stored for the site {site!r}.", fields=["site"])
+        return stored
+
+    def _record_schema(self, version: Version) -> RecordSchema:
+        return RecordSchema.of(self._registry.versions.codebook(version))
+
+    def _check_size(self, request: PredictionRequest) -> None:
+        if (count := len(request.records or ())) > self._max_batch:
+            raise TooLarge(
+                f"The batch has {count:,} records, and the limit is {self._max_batch:,}. "
+                "Send it in parts.",
+                fields=["records"],
+            )
+
+    def _options(self, principal: Principal, request: PredictionRequest) -> Document:
+        version, classifier = request.version, request.classifier
+        prevalence = self.prevalence(principal, version, request.prevalence, request.site)
+        if classifier not in (None, "network") and classifier not in version.baselines:
+            known = ", ".join(["network", *version.baselines])
+            raise InvalidInput(
+                f"{version} has no classifier {classifier!r}. It has: {known}.",
+                fields=["classifier"],
+            )
+        options = {
+            "include": sorted(set(request.include)) or None,
+            "prevalence": prevalence,
+            "classifier": None if classifier == "network" else classifier,
+        }
+        return {name: value for name, value in options.items() if value is not None}
+
+    def _answer_and_store(
+        self, version: Version, options: Document, batch: Sequence[_Pending]
+    ) -> list[Document]:
+        """An answer with its id, or an `error`, for each. The answers are stored all or none."""
+        now, request_ids = time.time(), dict.fromkeys(each.request_id for each in batch)
+        answers = self._answer(version, options, [each.parsed for each in batch], request_ids)
+        rows = [
+            NewPrediction(
+                id=each.id,
+                created_at=now,
+                model=version.model,
+                version=version.number,
+                caller=each.principal.name,
+                owner=each.principal.owner,
+                request_id=each.request_id,
+                subject=each.subject,
+                record=each.record,
+                answer=answer,
+                options=options,
+                source=each.source,
+            )
+            for each, answer in zip(batch, answers, strict=True)
+            if "error" not in answer
+        ]
+        self._registry.predictions.add(rows)
+        count_predictions(version, [row.answer for row in rows])
+        self._shadow.enqueue(version, options, rows)
+        return [
+            answer if "error" in answer else {"id": each.id, **answer}
+            for each, answer in zip(batch, answers, strict=True)
+        ]
+
+    def _answer_unstored(
+        self, version: Version, options: Document, records: Sequence[Any]
+    ) -> list[Document]:
+        results = list(map(self.record_schema(version).parse, records))
+        valid = [parsed for parsed in results if not isinstance(parsed, InvalidInput)]
+        return _merge(results, self._answer(version, options, valid))
+
+    def _answer(
+        self,
+        version: Version,
+        options: Document,
+        records: Sequence[ParsedRecord],
+        request_ids: Collection[str] = (),
+    ) -> list[Document]:
+        answers: list[Document] = []
+        for part in batched(records, _RECORDS_PER_CALL, strict=False):
+            body = {"records": part, **options}
+            answers += self._inference.ask(version, "diagnose", body, request_ids)["results"]
+        return answers
+
+
+def _merge(
+    results: Sequence[ParsedRecord | InvalidInput], answers: list[Document]
+) -> list[Document]:
+    """Each invalid record's error, and each valid one's answer."""
+    remaining = iter(answers)
+    return [
+        {"error": problem_of(result)} if isinstance(result, InvalidInput) else next(remaining)
+        for result in results
+    ]
+
+
+def _single_reply(version: Version, answer: Document) -> Document:
+    if "error" in answer:
+        raise error_of(answer["error"])
+    return {"model": version.model, "version": version.number, **answer}
+
+
+def _batch_reply(version: Version, results: list[Document]) -> Document:
+    return {"model": version.model, "version": version.number, "results": results}

@@ -1,0 +1,1 @@
+"""Flask code that every feature shares."""
