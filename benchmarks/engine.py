@@ -26,12 +26,12 @@ ENGINES = (gum.LazyPropagation, gum.ShaferShenoyInference, gum.VariableEliminati
 HEADER = ("Network", "Priora", "pyAgrum", "pgmpy", "Against pyAgrum", "Against pgmpy")
 ROWS = 10_000
 DTYPES, SIZES = ("str", "category", "object"), (10, 100, 1000, ROWS)
-FAIRNESS = (
+PYAGRUM_METHOD = (
     "pyAgrum's time is the best of LazyPropagation, ShaferShenoyInference and "
     "VariableElimination, each made once and told its targets. One thread."
 )
 
-Question = tuple[tuple[str, ...], dict[str, str]]  # targets and findings
+Query = tuple[tuple[str, ...], dict[str, str]]  # targets and findings
 Answers = list[list[dict[str, float]]]
 Times = tuple[float, float, float]  # seconds for Priora, pyAgrum and pgmpy
 
@@ -43,22 +43,21 @@ def tables() -> Iterator[Table]:
     networks = {name: Network.load(folder / f"{name}.bif") for name in NETWORKS}
     yield compare(
         "One posterior",
-        "Microseconds a question, over 8 random targets with 5 sampled patients each and 30-50% of "
-        f"the variables observed. {FAIRNESS} Target: 25x in geometric mean, none under 8x.",
+        "Microseconds a query, over 8 random targets with 5 sampled patients each and 30-50% of "
+        f"the variables observed. {PYAGRUM_METHOD}",
         {name: one_posterior(network) for name, network in networks.items()},
     )
     yield compare(
         "All marginals",
         "Microseconds for the posteriors of all unobserved variables, over 10 sampled patients "
-        "with 30-50% observed; pgmpy is timed on the first. Target: 30x in geometric mean, none "
-        "under 4x.",
+        "with 30-50% observed; pgmpy is timed on the first.",
         {name: all_marginals(network) for name, network in networks.items()},
     )
     yield compare(
         "A table of patients",
         f"Microseconds a row, for a DataFrame of {ROWS:,} rows of state names with 20% of the "
         "cells unknown, over 3 random targets. The peers take a row at a time, and are timed on "
-        "the first 20, already made into dicts. Target: 80x in geometric mean.",
+        "the first 20, already made into dicts.",
         {name: many_rows(network) for name, network in networks.items()},
     )
     yield column_types(networks)
@@ -78,47 +77,47 @@ def compare(title: str, method: str, times: dict[str, Times]) -> Table:
 
 
 def one_posterior(network: Network) -> Times:
-    asked = questions(network, targets=8, patients=5, observed=(0.3, 0.5))
-    ours = partial(ask_one, network, asked)
+    queries = random_queries(network, targets=8, patients=5, observed=(0.3, 0.5))
+    ours = partial(ask_one, network, queries)
     return (
-        cpu_seconds(ours, 0.1) / len(asked),
-        pyagrum_seconds(network, asked, ours()),
-        pgmpy_seconds(network, asked),
+        cpu_seconds(ours, 0.1) / len(queries),
+        pyagrum_seconds(network, queries, ours()),
+        pgmpy_seconds(network, queries),
     )
 
 
 def all_marginals(network: Network) -> Times:
-    patients = [given for _, given in questions(network, 1, patients=10, observed=(0.3, 0.5))]
-    asked = [(tuple(v for v in network.states if v not in given), given) for given in patients]
-    expected = [list(network.marginals(given, targets).values()) for targets, given in asked]
+    patients = [given for _, given in random_queries(network, 1, patients=10, observed=(0.3, 0.5))]
+    queries = [(tuple(v for v in network.states if v not in given), given) for given in patients]
+    expected = [list(network.marginals(given, targets).values()) for targets, given in queries]
     return (
-        cpu_seconds(lambda: [network.marginals(given) for given in patients], 0.1) / len(asked),
-        pyagrum_seconds(network, asked, expected),
-        pgmpy_seconds(network, asked[:1]),
+        cpu_seconds(lambda: [network.marginals(given) for given in patients], 0.1) / len(queries),
+        pyagrum_seconds(network, queries, expected),
+        pgmpy_seconds(network, queries[:1]),
     )
 
 
 def many_rows(network: Network) -> Times:
-    frames, asked = batches(network)
+    frames, queries = batches(network)
     return (
         row_seconds(network, frames),
-        pyagrum_seconds(network, asked, ask_one(network, asked)),
-        pgmpy_seconds(network, asked[::4]),
+        pyagrum_seconds(network, queries, ask_one(network, queries)),
+        pgmpy_seconds(network, queries[::4]),
     )
 
 
 def column_types(networks: dict[str, Network]) -> Table:
     ratios = defaultdict(list)
     for network in networks.values():
-        frames, asked = batches(network)
-        theirs = pyagrum_seconds(network, asked, ask_one(network, asked))
+        frames, queries = batches(network)
+        theirs = pyagrum_seconds(network, queries, ask_one(network, queries))
         for dtype, count in product(DTYPES, SIZES):
             typed = {target: rows.head(count).astype(dtype) for target, rows in frames.items()}
             ratios[dtype, count].append(theirs / row_seconds(network, typed))
     return Table(
         "Types of column and sizes of table",
         "The same comparison with pyAgrum, as the geometric mean over the eight networks. Each "
-        f"column has a fixed cost, which small tables feel. Target: 80x at {ROWS:,} rows.",
+        "column has a fixed cost, which matters in small tables.",
         ("Columns", *(f"{count:,} rows" for count in SIZES)),
         [
             [f"`{dtype}`", *(f"{geometric_mean(ratios[dtype, count]):,.0f}x" for count in SIZES)]
@@ -127,10 +126,10 @@ def column_types(networks: dict[str, Network]) -> Table:
     )
 
 
-def batches(network: Network) -> tuple[dict[str, pd.DataFrame], list[Question]]:
-    """A table for each of three targets, and their first rows as questions for a peer."""
+def batches(network: Network) -> tuple[dict[str, pd.DataFrame], list[Query]]:
+    """A table for each of three targets, and their first rows as queries for a peer."""
     rng = np.random.default_rng(0)
-    frame = with_gaps(network, ROWS)
+    frame = sample_with_missing(network, ROWS)
     frames = {str(t): frame.drop(columns=t) for t in rng.choice(frame.columns, 3, replace=False)}
     return frames, [
         ((target,), row.dropna().to_dict())
@@ -146,18 +145,18 @@ def row_seconds(network: Network, frames: dict[str, pd.DataFrame]) -> float:
 
 def large_cliques() -> Table:
     rows = []
-    for name, network in generated().items():
+    for name, network in generated_networks().items():
         graph = to_pyagrum(network)
         tree = gum.JunctionTreeGenerator().junctionTree(graph)
         clique = max(
             math.prod(graph.variable(v).domainSize() for v in tree.clique(c)) for c in tree.nodes()
         )
         for share in (0.0, 0.1, 0.4):
-            asked = questions(network, targets=6, patients=1, observed=(share, share))
-            run = partial(ask_one, network, asked)
+            queries = random_queries(network, targets=6, patients=1, observed=(share, share))
+            run = partial(ask_one, network, queries)
             ours, theirs = (
-                cpu_seconds(run, 0.1) / len(asked),
-                pyagrum_seconds(network, asked, run()),
+                cpu_seconds(run, 0.1) / len(queries),
+                pyagrum_seconds(network, queries, run()),
             )
             times = (f"{seconds * 1e3:,.3f}" for seconds in (ours, theirs))
             rows.append([name, f"{clique:,}", f"{share:.0%}", *times, f"{theirs / ours:,.1f}x"])
@@ -166,7 +165,7 @@ def large_cliques() -> Table:
         "Milliseconds a posterior on generated networks, over 6 random targets. The largest clique "
         "is that of pyAgrum's junction tree for the whole network. pgmpy is left out, as it has no "
         "bound on its memory. With nothing observed, pyAgrum reuses work from one target to the "
-        "next. Target: 2x.",
+        "next.",
         ("Network", "Largest clique", "Observed", "Priora", "pyAgrum", "Against pyAgrum"),
         rows,
     )
@@ -175,7 +174,7 @@ def large_cliques() -> Table:
 def batch_memory(network: Network) -> Table:
     rows = []
     for count in (ROWS, 10 * ROWS, 100 * ROWS):
-        frame = with_gaps(network, count)
+        frame = sample_with_missing(network, count)
         target = frame.pop(frame.columns[0]).name
         start()
         network.posteriors(str(target), frame)
@@ -184,33 +183,33 @@ def batch_memory(network: Network) -> Table:
         rows.append([f"{count:,}", f"{peak / 2**20:,.1f}", f"{peak / count:,.0f}"])
     return Table(
         "Memory of a batch",
-        "The peak that tracemalloc sees in `posteriors` on alarm. Target: linear in the rows.",
+        "The peak that tracemalloc sees in `posteriors` on alarm.",
         ("Rows", "MB", "Bytes a row"),
         rows,
     )
 
 
-def questions(
+def random_queries(
     network: Network, targets: int, patients: int, observed: tuple[float, float]
-) -> list[Question]:
+) -> list[Query]:
     rng = np.random.default_rng(0)
     records = iter(network.sample(targets * patients, seed=0).to_dict("records"))
-    asked = []
+    queries = []
     for target in rng.choice(list(network.states), targets, replace=False).tolist():
         others = [name for name in network.states if name != target]
         for _ in range(patients):
             record, count = next(records), round(rng.uniform(*observed) * len(network.states))
             seen = rng.choice(others, count, replace=False).tolist()
-            asked.append(((target,), {name: record[name] for name in seen}))
-    return asked
+            queries.append(((target,), {name: record[name] for name in seen}))
+    return queries
 
 
-def with_gaps(network: Network, rows: int) -> pd.DataFrame:
+def sample_with_missing(network: Network, rows: int) -> pd.DataFrame:
     frame = network.sample(rows, seed=0)
     return frame.mask(np.random.default_rng(0).random(frame.shape) < 0.2)
 
 
-def generated() -> dict[str, Network]:
+def generated_networks() -> dict[str, Network]:
     rng = np.random.default_rng(0)
 
     def network(parents: list[list[int]], states: int) -> Network:
@@ -239,8 +238,8 @@ def generated() -> dict[str, Network]:
     }
 
 
-def ask_one(network: Network, asked: Sequence[Question]) -> Answers:
-    return [[network.posterior(targets[0], given)] for targets, given in asked]
+def ask_one(network: Network, queries: Sequence[Query]) -> Answers:
+    return [[network.posterior(targets[0], given)] for targets, given in queries]
 
 
 def to_pyagrum(network: Network) -> Any:
@@ -254,8 +253,8 @@ def to_pyagrum(network: Network) -> Any:
     return graph
 
 
-def pyagrum_seconds(network: Network, asked: Sequence[Question], expected: Answers) -> float:
-    """The best engine's time for a question, once it has agreed with Priora.
+def pyagrum_seconds(network: Network, queries: Sequence[Query], expected: Answers) -> float:
+    """The best engine's time for a query, once it has agreed with Priora.
 
     Each run has a new engine, made off the clock, or it would only recall the last run's answers.
     """
@@ -265,15 +264,15 @@ def pyagrum_seconds(network: Network, asked: Sequence[Question], expected: Answe
         while process_time() < deadline:
             engine = kind(graph)
             began = process_time()
-            answers = ask_pyagrum(engine, network, asked)
+            answers = ask_pyagrum(engine, network, queries)
             best = min(best, process_time() - began)
         np.testing.assert_allclose(numbers(answers), numbers(expected), rtol=0, atol=1e-9)
-    return best / len(asked)
+    return best / len(queries)
 
 
-def ask_pyagrum(engine: Any, network: Network, asked: Sequence[Question]) -> Answers:
+def ask_pyagrum(engine: Any, network: Network, queries: Sequence[Query]) -> Answers:
     answers, previous = [], None
-    for targets, given in asked:
+    for targets, given in queries:
         if len(targets) == 1 and targets != previous:  # by default it takes them all
             engine.setTargets(set(previous := targets))
         engine.setEvidence(given)
@@ -283,16 +282,16 @@ def ask_pyagrum(engine: Any, network: Network, asked: Sequence[Question]) -> Ans
     return answers
 
 
-def pgmpy_seconds(network: Network, asked: Sequence[Question]) -> float:
+def pgmpy_seconds(network: Network, queries: Sequence[Query]) -> float:
     query: Callable[..., Any] = VariableElimination(network.to_pgmpy()).query
 
     def run() -> None:
-        for targets, given in asked:
+        for targets, given in queries:
             for name in targets:
                 factor = query([name], given, show_progress=False)
                 dict(zip(factor.state_names[name], factor.values.tolist(), strict=True))
 
-    return cpu_seconds(run, 0.1) / len(asked)
+    return cpu_seconds(run, 0.1) / len(queries)
 
 
 def numbers(answers: Answers) -> list[float]:

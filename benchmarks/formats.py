@@ -54,15 +54,14 @@ def tables() -> Iterator[Table]:
         "CPU time from a path to a network, the least of repeated runs. Priora's time includes "
         "checking every row. The BIF files are the published ones; Priora wrote the others. "
         "pyAgrum's XDSL times are for speed alone, since it orders those rows wrongly. "
-        "pgmpy's NET reader is too slow to run on the larger networks. Targets: 10x pgmpy on "
-        "`pathfinder.bif`, and 2x the best peer.",
+        "pgmpy's NET reader is too slow to run on the larger networks.",
         HEADER,
         reading,
     )
     yield Table(
         "Writing network files",
         "CPU time from a network to a file, the least of repeated runs. Priora writes every digit, "
-        "and lays the nodes out in all formats but BIF. Target: 2x the best peer.",
+        "and lays the nodes out in all formats but BIF.",
         HEADER,
         writing,
     )

@@ -1,4 +1,4 @@
-"""A discrete Bayesian network, and the questions that it answers."""
+"""A discrete Bayesian network and its queries."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from priora import serialization
 from priora.engine import Assignment, Sensitivity, assignments, information, sampling
 from priora.engine.core import Engine
+from priora.engine.cpts import flatten
 from priora.engine.evidence import Encoder, Evidence, Findings, Interventions, Likelihoods
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import UNKNOWN
+from priora.engine.kernels.structures import UNKNOWN
 from priora.engine.sensitivity import sensitivity
-from priora.engine.tables import flatten
 from priora.errors import InvalidInput
 from priora.network_definition import NetworkDefinition
 from priora.numerics.arrays import Codes, Floats
@@ -25,9 +25,9 @@ from priora.serialization import pgmpy_models
 if TYPE_CHECKING:
     import pandas as pd
 
-MEMORY_BUDGET = 256 * 2**20
+MEMORY_BUDGET = 256 * 2**20  # bytes per query; modest, because concurrent queries add up
 
-Names = str | Iterable[str]
+type Names = str | Iterable[str]
 
 
 class ExpectedCounts(NamedTuple):
@@ -40,10 +40,10 @@ class Network:
 
     `tables[v]` has one axis for each of `parents[v]`, in that order, and a last axis for `v`.
 
-    Questions take three kinds of input. `evidence` gives a variable a state, a collection of
+    Queries take three kinds of input. `evidence` gives a variable a state, a collection of
     states of which one holds, or None. `likelihoods` gives it a weight for each state. `do` sets
     it to a state and cuts it off from its parents. Evidence of probability zero raises
-    `ImpossibleEvidence`, and a question that needs more than `memory_budget` bytes `TooLarge`.
+    `ImpossibleEvidence`, and a query that needs more than `memory_budget` bytes `TooLarge`.
     """
 
     def __init__(
@@ -55,9 +55,9 @@ class Network:
         memory_budget: int = MEMORY_BUDGET,
     ) -> None:
         graph = Graph(states, parents)
-        self._adopt(Engine(Encoder(graph), flatten(graph, tables), memory_budget))
+        self._set_engine(Engine(Encoder(graph), flatten(graph, tables), memory_budget))
 
-    def _adopt(self, engine: Engine) -> Self:
+    def _set_engine(self, engine: Engine) -> Self:
         self._engine, self._graph, self._encoder = engine, engine.graph, engine.encoder
         self.states: Mapping[str, tuple[str, ...]] = engine.graph.states
         self.parents: Mapping[str, tuple[str, ...]] = engine.graph.parents
@@ -72,7 +72,7 @@ class Network:
         return f"<Network of {len(self.states)} variables and {len(self.arcs)} arcs>"
 
     def _repr_svg_(self) -> str:
-        from priora.drawing import draw
+        from priora.drawing import draw  # networkx and SciPy are slow to import
 
         return draw(self.arcs, variables=self.states)
 
@@ -93,13 +93,15 @@ class Network:
         return self._engine.worst_case_bytes()
 
     def with_tables(self, tables: Mapping[str, ArrayLike]) -> Self:
-        """A network with some or all tables replaced. It reuses what is known of the graph."""
+        """A network with some or all tables replaced. It shares the graph and elimination order."""
         entries = flatten(self._graph, {**self.tables, **tables})
-        return object.__new__(type(self))._adopt(Engine(self._encoder, entries, self.memory_budget))
+        return object.__new__(type(self))._set_engine(
+            Engine(self._encoder, entries, self.memory_budget)
+        )
 
     def with_memory_budget(self, memory_budget: int) -> Self:
         engine = Engine(self._encoder, self._engine.entries, memory_budget)
-        return object.__new__(type(self))._adopt(engine)
+        return object.__new__(type(self))._set_engine(engine)
 
     # Files and pgmpy
 
@@ -118,7 +120,7 @@ class Network:
     def to_pgmpy(self) -> Any:
         return pgmpy_models.to_pgmpy(self.definition)
 
-    # Questions about one patient
+    # Queries for one record
 
     def posterior(
         self,
@@ -193,7 +195,7 @@ class Network:
         likelihoods: Likelihoods | None = None,
         do: Interventions | None = None,
     ) -> float:
-        """ln(product of P(finding) / P(all findings)). Above zero, they sit badly together."""
+        """ln(product of P(finding) / P(all findings)). A positive value suggests a conflict."""
         return information.conflict(self._engine, self._encoder.encode(evidence, likelihoods, do))
 
     def value_of_information(
@@ -204,8 +206,9 @@ class Network:
         likelihoods: Likelihoods | None = None,
         do: Interventions | None = None,
     ) -> dict[str, float]:
-        """The bits of the target's entropy that observing each candidate is expected to remove,
-        most first. By default the candidates are the other unobserved variables."""
+        """The mutual information, in bits, of the target and each candidate given the evidence,
+        largest first. By default the candidates are the other unobserved variables.
+        """
         given = self._encoder.encode(evidence, likelihoods, do)
         if candidates is None:
             candidates = [name for name in self._unobserved(given.codes) if name != target]
@@ -245,11 +248,11 @@ class Network:
     def _unobserved(self, codes: Codes) -> list[str]:
         return [self._graph.names[v] for v in np.flatnonzero(codes[0] == UNKNOWN)]
 
-    # Many patients
+    # Batches. They import pandas, which is slow, on first use.
 
     def posteriors(self, target: str, frame: pd.DataFrame) -> Floats:
         """Rows by the target's states, for a table of findings. NaN or None is unknown."""
-        from priora.engine.frames import codes_of_frame
+        from priora.engine.dataframes import codes_of_frame
 
         query = self._graph.marginal(target)
         given = self._encoder.rows(codes_of_frame(self._encoder, frame))
@@ -261,18 +264,18 @@ class Network:
 
     def sample(self, n: int, seed: int = 0, do: Interventions | None = None) -> pd.DataFrame:
         """`n` independent patients, as state names."""
-        from priora.engine.frames import frame_of_codes
+        from priora.engine.dataframes import frame_of_codes
 
         return frame_of_codes(self._graph, self.sample_codes(n, seed, do))
 
     # The same over codes: rows by variables in `states` order, each a state's index or -1.
-    # `likelihoods` has the same rows, and a weight for each state of each variable, end to end.
+    # `likelihoods` has the same rows, and a weight for each state of each variable, concatenated.
     # An impossible row raises nothing here. Its answers are NaN, and its log probability is -inf.
 
     def sample_codes(self, n: int, seed: int = 0, do: Interventions | None = None) -> Codes:
-        forced = self._encoder.encode(None, None, do).codes[0]
+        interventions = self._encoder.encode(None, None, do).codes[0]
         n, seed = _count(n, "n"), _count(seed, "seed")
-        return sampling.sample(self._graph, self.tables, n, seed, forced)
+        return sampling.sample(self._graph, self.tables, n, seed, interventions)
 
     def posteriors_of_codes(
         self, target: str, codes: Codes, likelihoods: Floats | None = None
@@ -302,16 +305,16 @@ class Network:
         counts, log_likelihood = self._engine.counts(given, weights)
         return ExpectedCounts(self._graph.split(counts), log_likelihood)
 
-    # Questions about the graph
+    # Queries on the graph alone. They import networkx, which is slow, on first use.
 
     def markov_blanket(self, variable: str) -> list[str]:
-        """The parents, children and children's other parents, which screen off all the rest."""
+        """The variable's parents, its children and their other parents."""
         from priora.engine import independence
 
         return independence.markov_blanket(self._graph, variable)
 
     def d_separated(self, first: Names, second: Names, given: Names = ()) -> bool:
-        """Whether the arcs alone make `first` independent of `second` once `given` is known."""
+        """Whether the graph implies that `first` is independent of `second` given `given`."""
         from priora.engine import independence
 
         names = map(self._graph.distinct, (first, second, given))
@@ -320,7 +323,7 @@ class Network:
     def adjustment_set(
         self, treatment: str, outcome: str, unmeasured: Names = ()
     ) -> list[str] | None:
-        """A minimal set of measured variables that blocks every back door, or None if none does."""
+        """A minimal set of measured variables that meets the back-door criterion, or None."""
         from priora.engine import independence
 
         hidden = self._graph.distinct(unmeasured)

@@ -1,6 +1,6 @@
 """A network's graph as a picture."""
 
-from priora.drawing.layout import lay_out
+from priora.drawing.layered import lay_out
 from priora.drawing.plates import lay_out_in_plates
 from priora.drawing.svg import draw
 

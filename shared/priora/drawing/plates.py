@@ -10,16 +10,26 @@ from collections.abc import Iterable, Sequence
 
 import networkx as nx
 
-from priora.drawing.layout import HEAD, MARGIN, Arc, Arrow, Box, Layout, Plate, Sizes, lay_out
+from priora.drawing.layered import (
+    ARROWHEAD,
+    MARGIN,
+    Arc,
+    Arrow,
+    Box,
+    GraphLayout,
+    Plate,
+    Sizes,
+    lay_out,
+)
 
 _CAPTION, _GAP = 22, 44  # pixels
-_NARROWEST = 370  # a caption fits
-_ASPECT = 1.7
+_MIN_PLATE_WIDTH = 370  # pixels; the longest caption fits
+_ASPECT_RATIO = 1.7  # about that of a screen
 
 
 def lay_out_in_plates(
     arcs: Iterable[Arc], sizes: Sizes, target: str, subtype: str, widest: float | None = None
-) -> Layout:
+) -> GraphLayout:
     """The subtype over the class on the left, and the plates on the right, `widest` at most.
 
     Findings that an arc joins must agree in whether the class and the subtype are their parents.
@@ -37,61 +47,64 @@ def lay_out_in_plates(
     lower = Box(MARGIN, upper.bottom + _GAP, width, sizes[target][1])
     boxes, arrows = {target: lower, subtype: upper}, {(target, subtype): _upward(lower, upper)}
     if widest is None:
-        widest = math.sqrt(_ASPECT * sum((w + MARGIN) * (h + MARGIN) for w, h in sizes.values()))
+        widest = math.sqrt(
+            _ASPECT_RATIO * sum((w + MARGIN) * (h + MARGIN) for w, h in sizes.values())
+        )
 
     plates, left, top = [], lower.right + _GAP, float(MARGIN)
     for parents in sorted(members, key=len, reverse=True):
         names = members[parents]
-        inner = _shelved(_clusters(graph, names, sizes), widest).moved(left, top + _CAPTION)
+        inner = _shelf_pack(_components(graph, names, sizes), widest).moved(left, top + _CAPTION)
         bottom = max(top + _CAPTION + inner.height, lower.bottom + MARGIN)
-        box = Box(left, top, max(inner.width, _NARROWEST), bottom - top)
+        box = Box(left, top, max(inner.width, _MIN_PLATE_WIDTH), bottom - top)
         pointing = tuple(_towards(boxes[parent], box) for parent in parents)
         plates.append(Plate(parents, tuple(names), box, pointing))
         boxes |= inner.boxes
         arrows |= inner.arrows
         top = bottom + MARGIN
     right = max(plate.box.right for plate in plates)
-    return Layout(round(right + MARGIN), round(top), boxes, arrows, plates)
+    return GraphLayout(round(right + MARGIN), round(top), boxes, arrows, plates)
 
 
-def _clusters(graph: nx.DiGraph[str], names: Sequence[str], sizes: Sizes) -> list[Layout]:
-    """Each set of findings that arcs join, laid out alone. The largest come first."""
-    among, clusters = nx.DiGraph(graph.subgraph(names)), []
+def _components(graph: nx.DiGraph[str], names: Sequence[str], sizes: Sizes) -> list[GraphLayout]:
+    """Each connected component of the findings, laid out alone. The largest come first."""
+    among, components = nx.DiGraph(graph.subgraph(names)), []
     joined = {name: part for part in nx.weakly_connected_components(among) for name in part}
     for part in dict.fromkeys(tuple(sorted(joined[name])) for name in names):
         if len(part) > 1:
-            clusters.append(lay_out(sorted(among.edges(part)), {n: sizes[n] for n in part}))
+            components.append(lay_out(sorted(among.edges(part)), {n: sizes[n] for n in part}))
         else:
             box = Box(MARGIN, MARGIN, *sizes[part[0]])
             width, height = round(box.right + MARGIN), round(box.bottom + MARGIN)
-            clusters.append(Layout(width, height, {part[0]: box}, {}))
-    return sorted(clusters, key=lambda cluster: (-len(cluster.boxes), -cluster.height))
+            components.append(GraphLayout(width, height, {part[0]: box}, {}))
+    return sorted(components, key=lambda component: (-len(component.boxes), -component.height))
 
 
-def _shelved(clusters: Sequence[Layout], widest: float) -> Layout:
-    """In rows, like words on a page. Neighbours share a margin, and findings that stand alone
-    have rows of their own."""
+def _shelf_pack(components: Sequence[GraphLayout], widest: float) -> GraphLayout:
+    """Pack into rows. Neighbours share a margin, and isolated findings start a new row."""
     boxes: dict[str, Box] = {}
     arrows: dict[Arc, Arrow] = {}
     left = top = width = height = 0
-    for before, cluster in zip([clusters[0], *clusters], clusters, strict=False):
-        if left and (left + cluster.width > widest or (before.arrows and not cluster.arrows)):
+    for before, component in zip([components[0], *components], components, strict=False):
+        if left and (left + component.width > widest or (before.arrows and not component.arrows)):
             left, top = 0, height - MARGIN
-        placed = cluster.moved(left, top)
+        placed = component.moved(left, top)
         boxes |= placed.boxes
         arrows |= placed.arrows
-        width, height = max(width, left + cluster.width), max(height, top + cluster.height)
-        left += cluster.width - MARGIN
-    return Layout(width, height, boxes, arrows)
+        width, height = max(width, left + component.width), max(height, top + component.height)
+        left += component.width - MARGIN
+    return GraphLayout(width, height, boxes, arrows)
 
 
 def _upward(lower: Box, upper: Box) -> Arrow:
     start = lower.left + lower.width / 2, lower.top
-    return Arrow(start, f"v{upper.bottom + HEAD - lower.top:.1f}", (start[0], upper.bottom), True)
+    return Arrow(
+        start, f"v{upper.bottom + ARROWHEAD - lower.top:.1f}", (start[0], upper.bottom), True
+    )
 
 
 def _towards(parent: Box, plate: Box) -> Arrow:
-    """Level if the plate is beside the parent, and else down to its caption."""
+    """Horizontal if the plate is beside the parent, and otherwise down to its caption."""
     middle = parent.top + parent.height / 2
     spans = [(parent.left, parent.right), (plate.left, plate.right)]
     return Arrow.through([middle, max(middle, plate.top + _CAPTION)], spans)

@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from priora.drawing.layout import MARGIN, Arc, Arrow, Box, Plate, lay_out
+from priora.drawing.layered import MARGIN, Arc, Arrow, Box, Plate, lay_out
 from priora.drawing.plates import lay_out_in_plates
 
-_HEIGHT, _WIDEST_PLATE = 26, 720  # pixels
-_LONGEST_NAME = 32
+_HEIGHT, _MAX_PLATE_WIDTH = 26, 720  # pixels
+_MAX_NAME_LENGTH = 32  # characters; the tooltip has the whole name
 _INK, _LINE, _FILL, _ACCENT, _INTERACTION = "#1c2733", "#64748b", "#f1f5f9", "#1d4e89", "#8e3a9d"
 _NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -34,7 +34,7 @@ def draw(
     if target is None or subtype is None:
         layout = lay_out(arcs, sizes)
     else:
-        layout = lay_out_in_plates(arcs, sizes, target, subtype, _WIDEST_PLATE)
+        layout = lay_out_in_plates(arcs, sizes, target, subtype, _MAX_PLATE_WIDTH)
     shapes = [_plate(plate) for plate in layout.plates]
     for arc, arrow in layout.arrows.items():
         colour = _INTERACTION if layout.plates and arc[0] != target else _LINE
@@ -74,7 +74,7 @@ def _arrow(title: str, arrow: Arrow, strength: float | None = None, colour: str 
 def _box(name: str, box: Box, filled: bool, latent: bool) -> str:
     dashes = ' stroke-dasharray="4 3"' if latent else ""
     fill, ink = (_ACCENT, "white") if filled else (_FILL, _INK)
-    x, y = box.left + box.width / 2, box.top + box.height / 2 + 4.5
+    x, y = box.left + box.width / 2, box.top + box.height / 2 + 4.5  # centres 13-pixel text
     return (
         f'<g><title>{_text(name)}</title><rect x="{box.left:.1f}" y="{box.top:.1f}" rx="6" '
         f'width="{box.width:.1f}" height="{box.height}" fill="{fill}" stroke="{_ACCENT}"{dashes}/>'
@@ -84,11 +84,11 @@ def _box(name: str, box: Box, filled: bool, latent: bool) -> str:
 
 
 def _label(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[: _MAX_NAME_LENGTH - 1]}…"
 
 
 def _width(name: str) -> float:
-    """A generous guess, since the reader's browser chooses the font."""
+    """A generous estimate in pixels, since the reader's browser chooses the font."""
 
     def advance(letter: str) -> float:
         if letter in "MWmw" or unicodedata.east_asian_width(letter) in "WF":

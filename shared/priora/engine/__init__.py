@@ -1,17 +1,17 @@
-"""Exact inference by variable elimination. `priora.Network` is its public face."""
+"""Exact inference by variable elimination, behind `priora.Network`."""
 
 from priora.engine.assignments import Assignment
 from priora.engine.core import Engine
+from priora.engine.cpts import flatten
 from priora.engine.evidence import Encoder
 from priora.engine.graph import Graph
 from priora.engine.sensitivity import Sensitivity
-from priora.engine.tables import flatten
 
 __all__ = ["Assignment", "Sensitivity", "warm"]
 
 
 def warm() -> None:
-    """Compile the kernels, or load them from numba's cache, so that no question has to wait."""
+    """Compile the kernels, or load them from numba's cache, so that no query has to wait."""
     graph = Graph({"coin": ["heads", "tails"]}, {})
     engine = Engine(Encoder(graph), flatten(graph, {"coin": [0.5, 0.5]}), memory_budget=1024)
-    engine.solve(graph.probability, engine.encoder.nothing)
+    engine.solve(graph.probability, engine.encoder.no_evidence)

@@ -1,4 +1,4 @@
-"""Questions whose answers are states of several variables at once."""
+"""Joint posteriors, MAP and the most probable explanation."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from priora.engine.core import Engine
 from priora.engine.evidence import Evidence
 
-_ASSIGNMENT, _STATE = 400, 40  # bytes that Python spends on an assignment, and on each state in it
+_ASSIGNMENT_BYTES, _STATE_BYTES = 400, 40  # Python's approximate memory for each
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Assignment:
 
 def joint(engine: Engine, targets: Sequence[str], evidence: Evidence) -> list[Assignment]:
     graph = engine.graph
-    size = min(math.prod(graph.shape(targets)), 10**30)
-    if (need := size * (_ASSIGNMENT + _STATE * len(targets))) > engine.memory_budget:
+    size = min(math.prod(graph.shape(targets)), 10**30)  # a huge integer would overflow a float
+    if (need := size * (_ASSIGNMENT_BYTES + _STATE_BYTES * len(targets))) > engine.memory_budget:
         cause = f"the joint of {len(targets)} variables has {size:.3g} entries"
         raise engine.too_large(need, cause, targets)
     answer, _ = engine.answer(graph.query([targets]), evidence)
@@ -36,10 +36,11 @@ def joint(engine: Engine, targets: Sequence[str], evidence: Evidence) -> list[As
 
 
 def most_probable(engine: Engine, targets: Sequence[str], evidence: Evidence) -> Assignment:
-    """Sum over the other variables, then maximise over the targets. Going back through the
-    buckets gives each target a posterior of one on its best state."""
+    """Sum out the other variables, then maximise over the targets. The backward pass decodes the
+    argmax as a one-hot posterior for each target.
+    """
     graph = engine.graph
-    query = graph.query([[name] for name in targets], whole=True, maximise=True)
+    query = graph.query([[name] for name in targets], exact_probability=True, maximise=True)
     chosen, log_best = engine.answer(query, evidence)
     _, log_evidence = engine.answer(graph.probability, evidence)
     labels = [label for name in targets for label in graph.states[name]]

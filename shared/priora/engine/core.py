@@ -1,44 +1,40 @@
-"""The engine: a network's arrays, and the one call that every question comes down to."""
+"""`Engine` owns a network's arrays, and calls the solver kernel for every query."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from priora.engine.evidence import Encoder, Evidence
 from priora.engine.graph import Graph, Query
-from priora.engine.kernels.layout import FORCED, UNKNOWN, Records
 from priora.engine.kernels.solver import ANSWERED, BAD_CODE, TOO_SLOW, solve
+from priora.engine.kernels.structures import INTERVENED, UNKNOWN, Records
 from priora.errors import ImpossibleEvidence, InvalidInput, TooLarge
 from priora.numerics.arrays import Floats
-from priora.numerics.kernels import unchecked
 
-_ENTRY = 8  # bytes
-_LARGEST_BUDGET = _ENTRY * 2**32  # the kernels find a message's entries by 32-bit places
-_UNPOOLED = np.empty(0)
-_EFFORT_OF_A_CALL = 1e5  # multiplications that take about as long as asking for a target apart
+_ENTRY_BYTES = 8
+_MAX_BUDGET = _ENTRY_BYTES * 2**32  # the kernels index a message with 32 bits
+_NO_WEIGHTS = np.empty(0)
+_CALL_COST = 1e5  # multiplications that take about as long as a separate query's overhead
 
 
-class _Slow(Exception):
+class _CostExceeded(Exception):
     """A plan would take more multiplications than its caller allowed."""
 
-    def __init__(self, effort: float) -> None:
-        self.effort = effort
+    def __init__(self, cost: float) -> None:
+        self.cost = cost
 
 
 class Engine:
-    """Holds nothing that a question changes, so any number of threads may share it."""
-
-    _compiled: ClassVar[Callable[..., Any] | None] = None
+    """Queries change no state, so any number of threads may share it."""
 
     def __init__(self, encoder: Encoder, entries: Floats, memory_budget: int) -> None:
-        if not 0 < memory_budget <= _LARGEST_BUDGET:
+        if not 0 < memory_budget <= _MAX_BUDGET:
             raise InvalidInput(
-                f"The memory budget is in bytes, above zero and up to {_LARGEST_BUDGET >> 30} GB.",
+                f"The memory budget is in bytes, above zero and up to {_MAX_BUDGET >> 30} GB.",
                 fields=["memory_budget"],
             )
         self.encoder, self.graph = encoder, encoder.graph
@@ -49,39 +45,42 @@ class Engine:
         self,
         query: Query,
         evidence: Evidence,
-        weights: Floats = _UNPOOLED,
-        patience: float = math.inf,
+        weights: Floats = _NO_WEIGHTS,
+        max_cost: float = math.inf,
     ) -> tuple[Floats, Floats]:
-        """The answer for each row of evidence, or their sum by `weights`, and a number for each
-        row: the log of its probability if the query is whole, and always -inf if it is zero."""
-        probes, axes, whole, maximise, size = query
-        codes, roles, likelihoods = evidence.codes, evidence.roles, evidence.likelihoods
-        answers = np.zeros((len(codes) if weights is _UNPOOLED else 1, size))
+        """The answer for each row of evidence, or their sum by `weights`, and each row's log
+        probability. Without `exact_probability`, that only tells whether it is -inf.
+        """
+        targets, axes, exact_probability, maximise, size = query
+        codes, flags, likelihoods = evidence.codes, evidence.flags, evidence.likelihoods
+        answers = np.zeros((len(codes) if weights is _NO_WEIGHTS else 1, size))
         logs = np.empty(len(codes))
         outcome, row, need, widest, width = self._kernel(
-            probes,
+            targets,
             axes,
-            whole,
+            exact_probability,
             maximise,
             codes,
-            roles,
+            flags,
             likelihoods,
             weights,
-            patience,
+            max_cost,
             answers,
             logs,
         )
         if outcome == ANSWERED:
             return answers, logs
         if outcome == TOO_SLOW:
-            raise _Slow(need)
+            raise _CostExceeded(need)
         if outcome == BAD_CODE:
             raise InvalidInput(
                 f"Row {row} holds a code that is neither a state's index nor -1.", fields=["codes"]
             )
         name = self.graph.names[widest]
         raise self.too_large(
-            need * _ENTRY, f"summing over {name!r} ties {width} other variables together", [name]
+            need * _ENTRY_BYTES,
+            f"summing over {name!r} ties {width} other variables together",
+            [name],
         )
 
     def answer(self, query: Query, evidence: Evidence) -> tuple[Floats, float]:
@@ -92,24 +91,24 @@ class Engine:
         return answers[0], log
 
     def marginals(self, targets: Sequence[str], evidence: Evidence) -> tuple[Floats, Floats]:
-        """`solve` for the targets' posteriors, side by side.
+        """`solve` for the targets' posteriors, concatenated.
 
-        One pass usually serves them all. But it must keep every target's ancestors at once, and
-        where that is costly the targets that are cheap alone are asked alone.
+        One pass usually serves them all, but it can prune no target's ancestors. Where that is
+        costly, the targets that are cheap alone get a query each.
         """
         together = self.graph.marginals(*targets)
         if len(targets) < 2:
             return self.solve(together, evidence)
         try:
-            return self.solve(together, evidence, patience=_EFFORT_OF_A_CALL * len(targets))
-        except _Slow as slow:
-            share = slow.effort / len(targets)
+            return self.solve(together, evidence, max_cost=_CALL_COST * len(targets))
+        except _CostExceeded as slow:
+            share = slow.cost / len(targets)
         except TooLarge:
             share = math.inf
         parts = {}
         for name in targets:
-            with suppress(_Slow):
-                parts[name], logs = self.solve(self.graph.marginals(name), evidence, patience=share)
+            with suppress(_CostExceeded):
+                parts[name], logs = self.solve(self.graph.marginals(name), evidence, max_cost=share)
         if rest := [name for name in targets if name not in parts]:
             try:
                 answers, logs = self.solve(self.graph.marginals(*rest), evidence)
@@ -131,22 +130,22 @@ class Engine:
         return counts[0], float(weights @ np.where(weights > 0, logs, 0.0))
 
     def contradiction(self, evidence: Evidence, where: str = "") -> ImpossibleEvidence:
-        """The error for an impossible row. It names findings of which none can be spared."""
+        """The error for an impossible row. It names a minimal set of contradictory findings."""
         given = set(evidence.given())
-        # Children go first, which keeps the trials cheap, and interventions last.
-        upward = [v for v in self.graph.upward.tolist() if v in given]
-        for variable in sorted(upward, key=lambda v: bool(evidence.roles[v] == FORCED)):
+        # Try dropping each finding: children first, as that prunes most, and interventions last.
+        children_first = [v for v in self.graph.children_first.tolist() if v in given]
+        for variable in sorted(children_first, key=lambda v: bool(evidence.flags[v] == INTERVENED)):
             fewer = evidence.without([variable])
             with suppress(TooLarge):
                 if self.solve(self.graph.marginals(), fewer)[1][0] == -math.inf:
                     evidence = fewer
-        culprits = evidence.given()
-        listed = ", ".join(self._describe(evidence, variable) for variable in culprits)
-        fault = "contradict each other" if len(culprits) > 1 else "can never occur"
+        minimal = evidence.given()
+        listed = ", ".join(self._describe(evidence, variable) for variable in minimal)
+        fault = "contradict each other" if len(minimal) > 1 else "can never occur"
         return ImpossibleEvidence(
             f"The findings{where} are impossible in this network: {listed} {fault}. "
             "Correct or remove one.",
-            fields=[self.graph.names[variable] for variable in culprits],
+            fields=[self.graph.names[variable] for variable in minimal],
         )
 
     def too_large(self, need: float, cause: str, fields: Sequence[str]) -> TooLarge:
@@ -158,13 +157,13 @@ class Engine:
         )
 
     def worst_case_bytes(self) -> int:
-        return _ENTRY * (int(self.graph.usual_plan[1]) + self.graph.first_states[-1])
+        return _ENTRY_BYTES * (int(self.graph.default_plan[1]) + self.graph.first_states[-1])
 
     @cached_property
     def log_priors(self) -> Floats:
-        """Over all variables' states."""
+        """The log prior marginals, concatenated over all variables."""
         with np.errstate(divide="ignore"):
-            logs: Floats = np.log(self.marginals(self.graph.names, self.encoder.nothing)[0][0])
+            logs: Floats = np.log(self.marginals(self.graph.names, self.encoder.no_evidence)[0][0])
         return logs
 
     def _describe(self, evidence: Evidence, variable: int) -> str:
@@ -174,30 +173,26 @@ class Engine:
             allowed = np.flatnonzero(evidence.likelihoods[self.graph.span(name)] > -np.inf)
             return f"{name}={' or '.join(labels[state] for state in allowed)}"
         finding = f"{name}={labels[code]}"
-        return f"do({finding})" if evidence.roles[variable] == FORCED else finding
+        return f"do({finding})" if evidence.flags[variable] == INTERVENED else finding
 
     @cached_property
     def _kernel(self) -> Callable[..., tuple[int, int, float, int, int]]:
-        """The solver with this network's arrays filled in. Made by the first question, so that a
-        network which is only read or written waits for no compiler."""
-        graph, nothing = self.graph, self.encoder.nothing
+        """The solver bound to this network's arrays. It is lazy, so that a network which is only
+        read or written compiles nothing.
+        """
+        graph = self.graph
         with np.errstate(divide="ignore"):
             entries = np.concatenate([self.entries, np.log(self.entries)])
         nodes = _nodes(graph, self.entries)
-        order, _ = graph.usual_plan
-        model = (nodes, graph.families.axes, graph.mentions, graph.upward, order, entries)
-        limits = (int(nodes["states"].max()), self.memory_budget / _ENTRY)
-        if Engine._compiled is None:
-            evidence = (nothing.codes, nothing.roles, nothing.likelihoods, _UNPOOLED, math.inf)
-            results = (np.empty((1, 1)), np.empty(1))
-            example = (*model, *limits, *graph.families[:-1], *evidence, *results)
-            Engine._compiled = unchecked(solve, *example)
-        return partial(Engine._compiled, *model, *limits)
+        order, _ = graph.default_plan
+        arrays = (nodes, graph.families.axes, graph.incidence, graph.children_first, order, entries)
+        limits = (int(nodes["states"].max()), self.memory_budget / _ENTRY_BYTES)
+        return partial(solve, *arrays, *limits)
 
 
 def _nodes(graph: Graph, entries: Floats) -> Records:
     nodes, starts = graph.nodes.copy(), graph.nodes["offset"]
-    nodes["floor"] = np.minimum.reduceat(np.where(entries > 0, entries, 1.0), starts)
+    nodes["min_positive"] = np.minimum.reduceat(np.where(entries > 0, entries, 1.0), starts)
     if len(zeros := np.flatnonzero(entries == 0)):
         owners = np.searchsorted(starts, zeros, side="right") - 1
         states = (zeros - starts[owners]) % nodes["states"][owners]

@@ -1,4 +1,4 @@
-"""From the names of states to the codes that the kernels take."""
+"""Encoding of evidence, from state names to the arrays that the kernels take."""
 
 import math
 from collections.abc import Mapping
@@ -11,58 +11,58 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import FORCED, PLAIN, UNKNOWN, WEIGHED, Integers
+from priora.engine.kernels.structures import HAS_LIKELIHOOD, INTERVENED, NO_FLAGS, UNKNOWN, Integers
 from priora.errors import InvalidInput, suggestion
 from priora.numerics.arrays import Codes, Floats
 from priora.numerics.kernels import kernel
 from priora.text.spelling import fold
 
-Findings = Mapping[str, Any]
+type Findings = Mapping[str, Any]
 """For each variable: a state, a collection of states of which one holds, or None for unknown."""
 
-Likelihoods = Mapping[str, Mapping[str, float]]
-Interventions = Mapping[str, Any]
+type Likelihoods = Mapping[str, Mapping[str, float]]
+type Interventions = Mapping[str, Any]
 
-_STATES_SHOWN = 20
+_STATES_SHOWN = 20  # in an error message
 
 
-@dataclass(slots=True)  # not frozen, which would make a small question a tenth slower
+@dataclass(slots=True)  # not frozen, which would make a small query a tenth slower
 class Evidence:
     """Rows of findings, with the likelihoods and interventions that they all share.
 
-    A batch that is only solved may instead have `roles` and `likelihoods` for each row, end to end.
+    A batch that is only solved may instead have `flags` and `likelihoods` concatenated row by row.
     The kernels rely on these arrays being contiguous and of just these types.
     """
 
     codes: Codes  # rows by variables
-    roles: NDArray[np.uint8]  # by variable
-    likelihoods: Floats  # logarithms, over all variables' states; may be empty if none is WEIGHED
+    flags: NDArray[np.uint8]  # by variable
+    likelihoods: Floats  # logarithms, over all variables' states; empty is fine if none is flagged
 
     def given(self) -> list[int]:
-        """The variables that the first row observes, weighs or sets."""
-        return np.flatnonzero((self.codes[0] != UNKNOWN) | (self.roles != PLAIN)).tolist()
+        """The variables with a state, a likelihood or an intervention in the first row."""
+        return np.flatnonzero((self.codes[0] != UNKNOWN) | (self.flags != NO_FLAGS)).tolist()
 
     def without(self, variables: list[int]) -> Evidence:
-        codes, roles = self.codes.copy(), self.roles.copy()
-        codes[:, variables], roles[variables] = UNKNOWN, PLAIN
-        return Evidence(codes, roles, self.likelihoods)
+        codes, flags = self.codes.copy(), self.flags.copy()
+        codes[:, variables], flags[variables] = UNKNOWN, NO_FLAGS
+        return Evidence(codes, flags, self.likelihoods)
 
     def take(self, rows: ArrayLike) -> Evidence:
         rows = np.asarray(rows)
-        if len(self.roles) == self.codes.shape[1]:
+        if len(self.flags) == self.codes.shape[1]:
             return replace(self, codes=self.codes[rows])
-        roles, logs = (a.reshape(len(self.codes), -1)[rows] for a in (self.roles, self.likelihoods))
-        return Evidence(self.codes[rows], roles.ravel(), logs.ravel())
+        flags, logs = (a.reshape(len(self.codes), -1)[rows] for a in (self.flags, self.likelihoods))
+        return Evidence(self.codes[rows], flags.ravel(), logs.ravel())
 
 
 class Encoder:
-    """Reads evidence for one graph."""
+    """Validates and encodes evidence for one graph."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.nothing = Evidence(
+        self.no_evidence = Evidence(
             np.full((1, len(graph.names)), UNKNOWN, np.int32),
-            np.full(len(graph.names), PLAIN, np.uint8),
+            np.full(len(graph.names), NO_FLAGS, np.uint8),
             np.empty(0),
         )
         self._exact = {
@@ -75,11 +75,11 @@ class Encoder:
     def encode(
         self, findings: Findings | None, likelihoods: Likelihoods | None, do: Interventions | None
     ) -> Evidence:
-        """One row of evidence. Findings spelt just as the network spells them take a short cut."""
+        """One row of evidence. Exactly spelt findings take a fast path."""
         if likelihoods or do:
             return self._encode_any(findings, likelihoods, do)
-        nothing, exact = self.nothing, self._exact
-        codes = nothing.codes.copy()
+        no_evidence, exact = self.no_evidence, self._exact
+        codes = no_evidence.codes.copy()
         row = codes[0].data
         try:
             for name, value in () if findings is None else findings.items():
@@ -88,41 +88,44 @@ class Encoder:
         except KeyError, TypeError, AttributeError:
             pass
         else:
-            return Evidence(codes, nothing.roles, nothing.likelihoods)
+            return Evidence(codes, no_evidence.flags, no_evidence.likelihoods)
         return self._encode_any(findings, None, None)
 
     def _encode_any(
         self, findings: Findings | None, likelihoods: Likelihoods | None, do: Interventions | None
     ) -> Evidence:
-        codes, roles = self.nothing.codes.copy(), self.nothing.roles.copy()
+        codes, flags = self.no_evidence.codes.copy(), self.no_evidence.flags.copy()
         logs = np.zeros(self.graph.first_states[-1])
         for name, value in _items(findings, "evidence"):
             number = self.graph.number(name)
             if isinstance(value, list | tuple | set | frozenset):
-                roles[number], logs[self.graph.span(name)] = WEIGHED, self._one_of(name, value)
+                flags[number], logs[self.graph.span(name)] = (
+                    HAS_LIKELIHOOD,
+                    self._one_of(name, value),
+                )
             else:
                 codes[0, number] = self.code(name, value)
         for name, weights in _items(likelihoods, "likelihoods"):
-            roles[self.graph.number(name)] = WEIGHED
+            flags[self.graph.number(name)] = HAS_LIKELIHOOD
             logs[self.graph.span(name)] += self._likelihood(name, weights)
         for name, value in _items(do, "do"):
             number = self.graph.number(name)
             if (code := self.code(name, value)) == UNKNOWN:
                 continue
-            if codes[0, number] != UNKNOWN or roles[number] != PLAIN:
+            if codes[0, number] != UNKNOWN or flags[number] != NO_FLAGS:
                 raise InvalidInput(
                     f"{name!r} is both observed and set by `do`. Keep one.", fields=[name]
                 )
-            codes[0, number], roles[number] = code, FORCED
-        return Evidence(codes, roles, logs)
+            codes[0, number], flags[number] = code, INTERVENED
+        return Evidence(codes, flags, logs)
 
     def rows(self, codes: NDArray[np.integer[Any]], likelihoods: Floats | None = None) -> Evidence:
-        """Evidence that is codes already. The kernel checks each against its variable.
+        """Evidence that is already encoded. The kernel checks each against its variable.
 
         `likelihoods` has the same rows, and a weight for every state of every variable.
         """
         given = np.asarray(codes)
-        if given.shape[1:] != self.nothing.roles.shape or given.dtype.kind not in "iu":
+        if given.shape[1:] != self.no_evidence.flags.shape or given.dtype.kind not in "iu":
             raise InvalidInput(
                 f"Codes must be integers, rows by {len(self.graph.names)} variables.",
                 fields=["codes"],
@@ -132,40 +135,42 @@ class Encoder:
         if not (given.dtype == np.int32 and given.flags.carray):
             given = np.array(given, np.int32, order="C")
         if likelihoods is None:
-            return Evidence(given, self.nothing.roles, self.nothing.likelihoods)
+            return Evidence(given, self.no_evidence.flags, self.no_evidence.likelihoods)
         weights, count = np.array(likelihoods, np.float64, order="C"), self._first_states[-1]
-        roles = np.full(given.shape, PLAIN, np.uint8)
-        if weights.shape != (len(given), count) or not _weigh(weights, self._first_states, roles):
+        flags = np.full(given.shape, NO_FLAGS, np.uint8)
+        if weights.shape != (len(given), count) or not _to_log_likelihoods(
+            weights, self._first_states, flags
+        ):
             raise InvalidInput(
                 f"Give each of the {count} states a finite weight, zero or more, in each row.",
                 fields=["likelihoods"],
             )
-        return Evidence(given, roles.ravel(), weights.ravel()) if len(given) else self.rows(given)
+        return Evidence(given, flags.ravel(), weights.ravel()) if len(given) else self.rows(given)
 
     def code(self, name: str, value: object) -> int:
-        """The state that `value` spells: itself, or else the only one that it folds to."""
+        """The index of the state equal to `value`, or else of the only one equal after `fold`."""
         if isinstance(value, str) and value in self._exact[name]:
             return self._exact[name][value][1]
         if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
             return UNKNOWN
         labels = self.graph.states[name]
         padding = isinstance(value, str)  # a number has lost its leading zeros
-        alike = self._folded(name, padding).get(fold(value, keep_padding=padding), [])
-        if len(alike) == 1:
-            return self._exact[name][alike[0]][1]
-        shown = ", ".join(map(repr, (alike or labels)[:_STATES_SHOWN]))
-        more = ", ..." if len(alike or labels) > _STATES_SHOWN else ""
-        if alike:
+        matches = self._folded(name, padding).get(fold(value, keep_padding=padding), [])
+        if len(matches) == 1:
+            return self._exact[name][matches[0]][1]
+        shown = ", ".join(map(repr, (matches or labels)[:_STATES_SHOWN]))
+        more = ", ..." if len(matches or labels) > _STATES_SHOWN else ""
+        if matches:
             advice = f"It could mean {shown}{more}: spell it exactly."
         else:
             advice = f"Its states are {shown}{more}.{suggestion(value, labels)}"
         raise InvalidInput(f"{value!r:.100} is not a state of {name!r}. {advice}", fields=[name])
 
     def _fold_states(self, name: str, keep_padding: bool) -> dict[str, list[str]]:
-        alike: dict[str, list[str]] = {}
+        matches: dict[str, list[str]] = {}
         for label in self.graph.states[name]:
-            alike.setdefault(fold(label, keep_padding=keep_padding), []).append(label)
-        return alike
+            matches.setdefault(fold(label, keep_padding=keep_padding), []).append(label)
+        return matches
 
     def _one_of(self, name: str, values: Any) -> Floats:
         codes = [self.code(name, value) for value in values]
@@ -200,16 +205,16 @@ class Encoder:
 
 
 @kernel
-def _weigh(weights: Floats, first_states: Integers, roles: NDArray[np.uint8]) -> bool:
-    """Turn weights into logarithms, and mark whose are not all 1. False if one is no weight."""
+def _to_log_likelihoods(weights: Floats, first_states: Integers, flags: NDArray[np.uint8]) -> bool:
+    """Take logarithms in place, and flag variables with weights other than 1. False if invalid."""
     for row in range(len(weights)):
-        for variable in range(roles.shape[1]):
+        for variable in range(flags.shape[1]):
             for state in range(first_states[variable], first_states[variable + 1]):
                 weight, weights[row, state] = weights[row, state], 0.0
                 if not 0 <= weight < np.inf:
                     return False
                 if weight != 1:
-                    roles[row, variable], weights[row, state] = WEIGHED, np.log(weight)
+                    flags[row, variable], weights[row, state] = HAS_LIKELIHOOD, np.log(weight)
     return True
 
 

@@ -1,4 +1,4 @@
-"""A network's variables and arcs, checked, and laid out for the kernels."""
+"""A network's structure, validated and laid out for the kernels."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,27 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priora.engine.kernels.layout import AXIS, NODE, PLAIN, SCOPE, UNKNOWN, Integers, Records
-from priora.engine.kernels.solver import survey
+from priora.engine.kernels.solver import find_default_order
+from priora.engine.kernels.structures import AXIS, NO_FLAGS, NODE, SCOPE, UNKNOWN, Integers, Records
 from priora.errors import InvalidInput, TooLarge, suggestion
 from priora.network_definition import MAX_PARENTS, topological_order
 from priora.numerics.arrays import Floats
 
-MOST_ENTRIES = 2**31 - 1
+MAX_ENTRIES = 2**31 - 1  # the kernels index the tables with 32 bits
 
 
 class Query(NamedTuple):
-    """The fields of the kernels' `Question`, and the count of numbers in its answer."""
+    """The fields of the kernels' `QueryArrays`, and the length of the answer."""
 
-    probes: Records
+    targets: Records
     axes: Records
-    whole: bool
+    exact_probability: bool
     maximise: bool
     size: int
 
 
 class Graph:
-    """Everything about a network but its numbers. Variables are numbered in `states` order."""
+    """A network without its probabilities. Variables are numbered in `states` order."""
 
     def __init__(
         self, states: Mapping[str, Sequence[str]], parents: Mapping[str, Sequence[str]]
@@ -41,18 +41,18 @@ class Graph:
         for name in parents:
             self.number(name)
         self.parents = {name: self._parents(name, parents.get(name, ())) for name in self.names}
-        self.downward = topological_order(self.parents)
+        self.parents_first = topological_order(self.parents)
         self.shapes = {name: self.shape(self.family(name)) for name in self.names}
         self.offsets = [0, *accumulate(math.prod(shape) for shape in self.shapes.values())]
-        if self.offsets[-1] > MOST_ENTRIES:
+        if self.offsets[-1] > MAX_ENTRIES:
             largest = max(self.names, key=lambda name: math.prod(self.shapes[name]))
             raise TooLarge(
-                f"The tables would hold more than {MOST_ENTRIES:,} entries. "
+                f"The tables would hold more than {MAX_ENTRIES:,} entries. "
                 f"Give {largest!r} fewer parents.",
                 fields=[largest],
             )
         self.first_states = [0, *accumulate(map(len, self.states.values()))]
-        self.marginals = lru_cache(maxsize=512)(self._marginals)
+        self.marginals = lru_cache(maxsize=512)(self._marginals)  # building a query is slow
 
     def number(self, name: str) -> int:
         try:
@@ -80,9 +80,9 @@ class Graph:
         return slice(self.first_states[number], self.first_states[number + 1])
 
     def ancestors(self, names: Iterable[str]) -> set[str]:
-        """The variables themselves, and all that have a path to one of them."""
+        """The variables themselves and their ancestors."""
         found = set(names)
-        for name in reversed(self.downward):
+        for name in reversed(self.parents_first):
             if name in found:
                 found.update(self.parents[name])
         return found
@@ -93,20 +93,26 @@ class Graph:
         return {name: entries[start:end].reshape(shape) for (name, shape), start, end in spans}
 
     def query(
-        self, scopes: Sequence[Sequence[str]], *, whole: bool = False, maximise: bool = False
+        self,
+        scopes: Sequence[Sequence[str]],
+        *,
+        exact_probability: bool = False,
+        maximise: bool = False,
     ) -> Query:
-        """Asks for a joint posterior over each of `scopes`. The answer holds them end to end."""
-        probes: list[tuple[int, int, int]] = []
+        """A query for the joint posterior over each of `scopes`, concatenated."""
+        targets: list[tuple[int, int, int]] = []
         axes: list[tuple[int, int]] = []
         size = 0
         for scope in scopes:
-            probes.append((size, len(axes), len(axes) + len(scope)))
+            targets.append((size, len(axes), len(axes) + len(scope)))
             stride = 1
             for name in reversed(scope):
                 axes.append((self.number(name), stride))
                 stride *= len(self.states[name])
             size += stride
-        return Query(np.array(probes, SCOPE), np.array(axes, AXIS), whole, maximise, size)
+        return Query(
+            np.array(targets, SCOPE), np.array(axes, AXIS), exact_probability, maximise, size
+        )
 
     def marginal(self, target: str) -> Query:
         try:
@@ -119,24 +125,24 @@ class Graph:
 
     @cached_property
     def families(self) -> Query:
-        return self.query([self.family(name) for name in self.names], whole=True)
+        return self.query([self.family(name) for name in self.names], exact_probability=True)
 
     @cached_property
     def probability(self) -> Query:
-        return self.query([], whole=True)
+        return self.query([], exact_probability=True)
 
     @cached_property
-    def usual_plan(self) -> tuple[Integers, float]:
-        """An order of elimination for the whole network, and the entries that it needs."""
+    def default_plan(self) -> tuple[Integers, float]:
+        """An elimination order for the whole network, and the entries of memory that it needs."""
         count = len(self.names)
         order = np.empty(count, np.int64)
-        active, memory = survey(
+        active, memory = find_default_order(
             self.nodes,
-            self.mentions,
-            self.upward,
+            self.incidence,
+            self.children_first,
             *self.families[:-1],
             np.full(count, UNKNOWN, np.int32),
-            np.full(count, PLAIN, np.uint8),
+            np.full(count, NO_FLAGS, np.uint8),
             np.zeros(2 * self.families.size),
             order,
         )
@@ -147,23 +153,23 @@ class Graph:
         """The kernels' records, but for the fields that depend on the tables."""
         nodes = np.zeros(len(self.names), NODE)
         for field in ("offset", "first", "end"):
-            nodes[field] = self.families.probes[field]
+            nodes[field] = self.families.targets[field]
         nodes["states"] = np.diff(self.first_states)
         nodes["first_state"] = self.first_states[:-1]
         counts = np.bincount(self.families.axes["variable"])
-        nodes["first_mention"], nodes["end_mention"] = counts.cumsum() - counts, counts.cumsum()
+        nodes["first_incidence"], nodes["end_incidence"] = counts.cumsum() - counts, counts.cumsum()
         return nodes
 
     @cached_property
-    def mentions(self) -> Integers:
-        """The owner of each axis of the tables, sorted by the axis's variable."""
-        scopes, axes = self.families.probes, self.families.axes
+    def incidence(self) -> Integers:
+        """The table that each axis belongs to, sorted by the axis's variable."""
+        scopes, axes = self.families.targets, self.families.axes
         owners = np.repeat(np.arange(len(scopes)), scopes["end"] - scopes["first"])
         return owners[np.argsort(axes["variable"], kind="stable")]
 
     @cached_property
-    def upward(self) -> Integers:
-        return np.array([self.numbers[name] for name in reversed(self.downward)], np.int64)
+    def children_first(self) -> Integers:
+        return np.array([self.numbers[name] for name in reversed(self.parents_first)], np.int64)
 
     @cached_property
     def rows(self) -> Integers:

@@ -1,23 +1,33 @@
-"""What the arcs alone tell. pgmpy follows the trails."""
+"""Conditional independence that follows from the graph alone.
+
+X and Y are d-separated by Z exactly when Z separates them in the moral graph of the ancestors of
+X, Y and Z (Lauritzen, Dawid, Larsen and Leimer, "Independence properties of directed Markov
+fields", 1990). `networkx.is_d_separator` revisits nodes, and takes exponential time on a grid.
+"""
 
 from collections.abc import Iterable, Sequence
 
-from pgmpy.base import DAG
+import networkx as nx
 
 from priora.engine.graph import Graph
 from priora.errors import InvalidInput
 
 
 def markov_blanket(graph: Graph, name: str) -> list[str]:
-    blanket = _dag(graph).get_markov_blanket(*graph.distinct([name]))
-    return sorted(blanket, key=graph.number)
+    graph.number(name)
+    return sorted(nx.moral_graph(_dag(graph))[name], key=graph.number)
 
 
 def d_separated(
     graph: Graph, first: Sequence[str], second: Sequence[str], given: Sequence[str]
 ) -> bool:
-    trails = _dag(graph).active_trail_nodes(list(first), observed=list(given))
-    return all(reached.isdisjoint(second) for reached in trails.values())
+    """A variable in `given` is separated from everything. Any other is connected to itself."""
+    moral = _ancestral_moral_graph(_dag(graph), [*first, *second, *given])
+    moral.remove_nodes_from(given)
+    return all(
+        component.isdisjoint(first) or component.isdisjoint(second)
+        for component in nx.connected_components(moral)
+    )
 
 
 def adjustment_set(
@@ -27,26 +37,31 @@ def adjustment_set(
 
     If any set does, so do all the eligible ancestors of the two variables, and dropping them one
     at a time leaves a minimal one (Tian, Paz and Pearl, "Finding minimal d-separators", 1998).
-    pgmpy's own search depends on the order of a set, and misses some that avoid unmeasured ones.
+    They are tried in order of name, which decides between several minimal sets.
     """
     if len(graph.distinct([treatment, outcome])) < 2:
         raise InvalidInput("The treatment and the outcome must differ.", fields=[outcome])
-    back_doors = _dag(graph)
-    effects = {treatment}
-    for name in graph.downward:
-        if effects.intersection(graph.parents[name]):
-            effects.add(name)
-    back_doors.remove_edges_from(list(back_doors.out_edges(treatment)))
-    chosen = graph.ancestors([treatment, outcome]) - effects - {outcome, *unmeasured}
-    if back_doors.is_dconnected(treatment, outcome, list(chosen)):
+    dag = _dag(graph)
+    ineligible = {treatment, outcome, *unmeasured, *nx.descendants(dag, treatment)}
+    dag.remove_edges_from(list(dag.out_edges(treatment)))  # leaves only the back-door paths
+    moral = _ancestral_moral_graph(dag, [treatment, outcome])
+
+    def blocks(names: set[str]) -> bool:
+        return not nx.has_path(nx.restricted_view(moral, names, []), treatment, outcome)
+
+    chosen = set(moral) - ineligible
+    if not blocks(chosen):
         return None
     for name in sorted(chosen):
-        if not back_doors.is_dconnected(treatment, outcome, list(chosen - {name})):
+        if blocks(chosen - {name}):
             chosen.remove(name)
     return sorted(chosen, key=graph.number)
 
 
-def _dag(graph: Graph) -> DAG:
-    dag = DAG([(parent, name) for name in graph.names for parent in graph.parents[name]])
-    dag.add_nodes_from(graph.names)
-    return dag
+def _dag(graph: Graph) -> nx.DiGraph[str]:
+    return nx.DiGraph({name: list(graph.parents[name]) for name in graph.names}).reverse()
+
+
+def _ancestral_moral_graph(dag: nx.DiGraph[str], names: Sequence[str]) -> nx.Graph[str]:
+    layers = nx.bfs_layers(dag.reverse(copy=False), list(names))
+    return nx.moral_graph(dag.subgraph(name for layer in layers for name in layer))

@@ -5,20 +5,23 @@ from collections.abc import Mapping
 import numpy as np
 
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import UNKNOWN
+from priora.engine.kernels.structures import UNKNOWN
 from priora.numerics.arrays import Codes, Floats
 
 
-def sample(graph: Graph, tables: Mapping[str, Floats], n: int, seed: int, forced: Codes) -> Codes:
-    """Rows by variables. Each variable draws from a stream of its own, so that neither the order
-    of the variables nor an intervention on one of them changes another's luck."""
+def sample(
+    graph: Graph, tables: Mapping[str, Floats], n: int, seed: int, interventions: Codes
+) -> Codes:
+    """Rows by variables. Each variable has its own random stream, so that neither the order of
+    the variables nor an intervention changes another variable's draws.
+    """
     generators = np.random.default_rng(seed).spawn(len(graph.names))
     streams = dict(zip(sorted(graph.names), generators, strict=True))
     columns = np.zeros((len(graph.names), n), np.int32)
-    for name in graph.downward:
+    for name in graph.parents_first:
         number = graph.numbers[name]
-        if forced[number] != UNKNOWN:
-            columns[number] = forced[number]
+        if interventions[number] != UNKNOWN:
+            columns[number] = interventions[number]
             continue
         row = np.zeros(n, np.intp)
         for parent in graph.parents[name]:

@@ -1,8 +1,8 @@
-"""How a posterior moves with each entry of the tables.
+"""Sensitivity analysis: the derivative of a posterior with respect to each table entry.
 
-The probability of any evidence is linear in each entry, and its derivative is the posterior of the
-entry's family, times that probability, over the entry (Darwiche, "A differential approach to
-inference in Bayesian networks", 2003). A posterior is the ratio of two such probabilities.
+P(e) is linear in each entry t = P(x | u), and dP(e)/dt = P(x, u, e) / t (Darwiche, "A differential
+approach to inference in Bayesian networks", 2003). A posterior is P(y, e) / P(e), so the quotient
+rule gives its derivative.
 """
 
 import heapq
@@ -14,12 +14,12 @@ import numpy as np
 
 from priora.engine.core import Engine
 from priora.engine.evidence import Evidence
-from priora.engine.kernels.layout import FORCED
+from priora.engine.kernels.structures import INTERVENED
 from priora.numerics.arrays import Floats
 
-_LARGEST_LOG = 700.0  # a derivative beyond the range of a float is reported as about 1e304
-_DIVISIBLE = 1e-100  # a posterior over a smaller entry may have lost digits, or overflow
-_NOISE = 1e-13  # of the terms that cancel in a derivative
+_MAX_LOG = 700.0  # a derivative beyond the range of a float is reported as about 1e304
+_MIN_DIVISOR = 1e-100  # a posterior over a smaller entry may have lost digits, or overflow
+_ROUNDING_ERROR = 1e-13  # relative to the terms that cancel in a derivative
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def sensitivity(
 ) -> list[Sensitivity]:
     """The `limit` entries with the steepest derivatives other than zero."""
     graph, number = engine.graph, engine.graph.number(target)
-    posterior, log_evidence = engine.answer(graph.query([[target]], whole=True), evidence)
+    posterior, log_evidence = engine.answer(
+        graph.query([[target]], exact_probability=True), evidence
+    )
     if evidence.codes[0, number] >= 0:
         return []
     both = evidence.take([0, 0])
@@ -48,7 +50,7 @@ def sensitivity(
     for name, of_evidence, of_both in _gradients(engine, both, target, log_evidence):
         table = engine.tables[name]
         slopes = _covaried(table, of_both - posterior[state] * of_evidence)
-        slopes[np.abs(slopes) <= _NOISE * of_both.max(axis=-1, keepdims=True)] = 0.0
+        slopes[np.abs(slopes) <= _ROUNDING_ERROR * of_both.max(axis=-1, keepdims=True)] = 0.0
         if table.shape[-1] == 2:  # the two entries of a row are one parameter
             slopes[slopes < 0] = 0.0
         for place in np.argsort(-np.abs(slopes), axis=None, kind="stable")[:limit]:
@@ -62,46 +64,46 @@ def sensitivity(
 def _gradients(
     engine: Engine, both: Evidence, target: str, log_evidence: float
 ) -> Iterator[tuple[str, Floats, Floats]]:
-    """For each table that matters, the derivatives of both rows' probabilities, over the first's.
+    """For each relevant table, the gradients of P(e) and P(y, e), both divided by P(e).
 
-    One pass serves every table that can be divided by. A table with an entry at or near zero gets
-    a pass of its own that leaves it out of the product instead.
+    One pass serves all the tables that are safe to divide by. A table with an entry at or near
+    zero gets its own pass, which leaves it out of the product instead.
     """
     graph = engine.graph
     relevant = graph.ancestors([target, *(graph.names[v] for v in both.given())])
     names = [
         name
-        for name, role in zip(graph.names, both.roles, strict=True)
-        if name in relevant and role != FORCED and len(graph.states[name]) > 1
+        for name, flag in zip(graph.names, both.flags, strict=True)
+        if name in relevant and flag != INTERVENED and len(graph.states[name]) > 1
     ]
 
     def families(names: list[str], evidence: Evidence) -> list[Floats]:
-        query = graph.query([graph.family(name) for name in names], whole=True)
+        query = graph.query([graph.family(name) for name in names], exact_probability=True)
         answers, logs = engine.solve(query, evidence)
-        scales = np.exp(np.minimum(logs - log_evidence, _LARGEST_LOG))
+        scales = np.exp(np.minimum(logs - log_evidence, _MAX_LOG))
         ends = np.cumsum([math.prod(graph.shapes[name]) for name in names], dtype=int)
         parts = np.split(np.nan_to_num(answers) * scales[:, None], ends, axis=1)
         return [part.reshape(2, *graph.shapes[v]) for v, part in zip(names, parts, strict=False)]
 
-    positive = [name for name in names if engine.tables[name].min() > _DIVISIBLE]
+    positive = [name for name in names if engine.tables[name].min() > _MIN_DIVISOR]
     for name, rows in zip(positive, families(positive, both), strict=True):
         yield name, rows[0] / engine.tables[name], rows[1] / engine.tables[name]
     for name in sorted(set(names) - set(positive)):
-        roles = both.roles.copy()
-        roles[graph.number(name)] |= FORCED
-        (rows,) = families([name], replace(both, roles=roles))
+        flags = both.flags.copy()
+        flags[graph.number(name)] |= INTERVENED
+        (rows,) = families([name], replace(both, flags=flags))
         yield name, rows[0], rows[1]
 
 
 def _covaried(table: Floats, partial: Floats) -> Floats:
-    """Derivatives when the rest of a row makes way in proportion, or evenly if it is all zero."""
-    rest = _others(table)
-    even = _others(partial) / (table.shape[-1] - 1)
-    lost: Floats = np.divide(_others(table * partial), rest, out=even, where=rest > 0)
+    """Derivatives under proportional covariation, or uniform if the rest of the row is zero."""
+    rest = _sum_of_others(table)
+    even = _sum_of_others(partial) / (table.shape[-1] - 1)
+    lost: Floats = np.divide(_sum_of_others(table * partial), rest, out=even, where=rest > 0)
     return partial - lost
 
 
-def _others(rows: Floats) -> Floats:
+def _sum_of_others(rows: Floats) -> Floats:
     """For each entry, the sum of the rest of its row. Subtraction would lose the small ones."""
     sums = np.zeros_like(rows)
     sums[..., 1:] += rows[..., :-1].cumsum(axis=-1)

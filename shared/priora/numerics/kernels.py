@@ -1,14 +1,4 @@
-"""The one way to declare a loop that numba compiles.
-
-| Decorator | For |
-|---|---|
-| `kernel` | Any loop. It is cached and releases the GIL. Python or another kernel may call it. |
-| `lean_kernel` | The same, if it makes no array and is called often. |
-| `inline` | A few lines of a lean kernel, which Python never calls. |
-
-numba's cache watches only a function's own file, though the machine code includes all that the
-function calls and the constants that it reads. So the cache is named after all of that source.
-"""
+"""`@kernel`, the one way to declare a function that numba compiles."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,53 +9,47 @@ import numpy as np
 
 from priora.numerics.sources import source_digest
 
-# numba compiles a kernel afresh for each constant, and each kind of integer, that it is passed.
+# numba compiles a kernel again for each literal, and each type of integer, that it is passed.
 signed = cast(Callable[[int], int], np.int64)
 # numba checks a signed index for being negative, at a cost in the hot loops.
 unsigned = cast(Callable[[int], int], np.uint64)
 
-# Left unset, the first four would be inherited from whichever caller was compiled first.
-_DEFAULTS: dict[str, Any] = {
-    "error_model": "numpy",
-    "fastmath": False,
-    "forceinline": False,
-    "_nrt": True,
-    "cache": True,
-    "nogil": True,
-    "no_cfunc_wrapper": True,
-}
-
 
 @overload
-def kernel[F: Callable[..., Any]](function: F, /, **options: Any) -> F: ...
+def kernel[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]: ...
-def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Use as `@kernel`, or with options of `numba.njit`, as in `@kernel(fastmath={"reassoc"})`.
+def kernel[F: Callable[..., Any]](
+    *, refcount: bool = ..., inline: bool = ..., fastmath: bool | set[str] = ...
+) -> Callable[[F], F]: ...
+def kernel(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    refcount: bool = True,
+    inline: bool = False,
+    fastmath: bool | set[str] = False,
+) -> Any:
+    """`numba.njit` with a cache on disk, no GIL, and NumPy's handling of division by zero.
 
-    Options hold for this function, and not for the kernels that it calls.
+    `refcount=False` omits reference counting, which halves the time of variable elimination. Such
+    a kernel cannot allocate an array. `inline=True` implies it, and compiles a small function into
+    its callers. Options apply to this function, not to the kernels that it calls.
     """
     if function is None:
-        return partial(kernel, **options)
-    options = _DEFAULTS | options
-    if options["cache"]:
+        return partial(kernel, refcount=refcount, inline=inline, fastmath=fastmath)
+    if not inline:
+        # numba's cache watches only the function's own file, though the machine code includes its
+        # callees and constants. Cache files are named after `__qualname__`, so it gets their hash.
         function.__qualname__ += f"_{source_digest(function)}"
-    return numba.njit(**options)(function)
+    # An option that is left out would be inherited from whichever caller was compiled first.
+    options: dict[str, Any] = {
+        "error_model": "numpy",
+        "fastmath": fastmath,
+        "forceinline": inline,
+        "_nrt": refcount and not inline,  # undocumented, but numba has no public equivalent
+    }
+    return numba.njit(cache=not inline, nogil=True, **options)(function)
 
 
-def lean_kernel[F: Callable[..., Any]](function: F) -> F:
-    """It only borrows arrays, and so counts no references, which is most of a short call."""
-    return kernel(function, _nrt=False)
-
-
-def inline[F: Callable[..., Any]](function: F) -> F:
-    """It is compiled into its callers, and cached with them."""
-    return kernel(function, _nrt=False, forceinline=True, cache=False, no_cpython_wrapper=True)
-
-
-def unchecked[F: Callable[..., Any]](function: F, *example: object) -> F:
-    """A kernel's machine code for arguments of the types of `example`, and for no others.
-
-    It skips numba's check of each argument's type, which takes as long as a small question.
-    """
-    return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+lean_kernel = kernel(refcount=False)
+inline = kernel(inline=True)

@@ -1,4 +1,4 @@
-"""Which of the project's source files a function depends on, found by following its names."""
+"""A hash of the source files that a function depends on, as the key of numba's cache."""
 
 import ast
 import hashlib
@@ -10,7 +10,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-Name = tuple[str, str]
+type Name = tuple[str, str]
 """A module, and a name at its top level."""
 
 _ALL = "*"
@@ -25,14 +25,16 @@ def source_digest(function: Callable[..., Any]) -> str:
     """
     packages = {"priora", function.__module__.partition(".")[0]}
     reached: set[Name] = set()
-    waiting = [(function.__module__, function.__qualname__.partition(".")[0])]
-    while waiting:
-        module, _ = name = waiting.pop()
+    stack = [(function.__module__, function.__qualname__.partition(".")[0])]
+    while stack:
+        module, _ = name = stack.pop()
         if name not in reached and module.partition(".")[0] in packages:
             reached.add(name)
-            waiting += _uses(*name)
+            stack += _uses(*name)
     modules = sorted({module for module, _ in reached})
-    return hashlib.sha256(b"".join(map(_source, modules))).hexdigest()[:12]
+    return hashlib.sha256(b"".join(map(_source, modules))).hexdigest()[
+        :12
+    ]  # short, for a file name
 
 
 @cache
@@ -89,12 +91,12 @@ def _uses(module: str, name: str) -> frozenset[Name]:
 
 def _names(node: ast.AST) -> Iterator[str]:
     """The names in a statement, but for those in annotations, which change no result."""
-    waiting: list[object] = [node]
-    while waiting:
-        match waiting.pop():
+    stack: list[object] = [node]
+    while stack:
+        match stack.pop():
             case ast.Name(id=name):
                 yield name
             case list(nodes):
-                waiting += nodes
+                stack += nodes
             case ast.AST() as part:
-                waiting += [v for k, v in vars(part).items() if k not in ("annotation", "returns")]
+                stack += [v for k, v in vars(part).items() if k not in ("annotation", "returns")]

@@ -97,13 +97,13 @@ def test_a_variable_cannot_be_both_observed_and_set(asia):
         lambda net, given: net.sensitivity("dysp", "yes", given),
     ],
 )
-def test_every_question_names_the_findings_that_contradict(asia, ask):
+def test_every_query_names_the_findings_that_contradict(asia, ask):
     with pytest.raises(ImpossibleEvidence, match="tub=no, lung=no, either=yes") as error:
         ask(asia, {"smoke": "yes", **CONTRADICTION, "xray": "no"})
     assert set(error.value.fields) == set(CONTRADICTION)
 
 
-def test_impossible_evidence_is_caught_whatever_is_asked_and_its_culprits_are_minimal():
+def test_impossible_evidence_is_caught_whatever_is_asked_and_the_named_findings_are_minimal():
     found = list(cases(600, possible=False))
     assert len(found) > 80
     for network, inputs, _ in found:
@@ -119,7 +119,7 @@ def test_impossible_evidence_is_caught_whatever_is_asked_and_its_culprits_are_mi
             assert full_joint(network, **kept).any() == (spared is not None)
 
 
-def test_an_intervention_can_be_a_culprit(asia):
+def test_an_intervention_can_be_part_of_a_contradiction(asia):
     with pytest.raises(ImpossibleEvidence, match=r"do\(lung=yes\), either=no"):
         asia.posterior("asia", {"either": "no"}, do={"lung": "yes", "smoke": "no"})
 

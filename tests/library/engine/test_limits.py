@@ -40,7 +40,7 @@ def test_a_thousand_findings_do_not_underflow():
     assert network.most_probable(evidence).probability == pytest.approx(0.75 * 0.999**2)
 
 
-def test_a_state_that_a_thousand_findings_speak_against_is_still_possible():
+def test_a_state_made_unlikely_by_a_thousand_findings_is_still_possible():
     network = disease_with_tests(1000, [[0.999, 0.001], [0.001, 0.999]])
     states = {**network.states, "copy": ("yes", "no"), "proof": ("yes", "no")}
     parents = {**network.parents, "copy": ["disease"], "proof": ["copy"]}
@@ -89,7 +89,7 @@ def test_one_of_22_variables_is_answered_and_the_joint_of_the_rest_refused():
 
 
 @pytest.mark.parametrize("causes", [35, 70])
-def test_a_question_past_the_budget_is_refused_with_its_cause(causes):
+def test_a_query_past_the_budget_is_refused_with_its_cause(causes):
     network = tangle(causes)
     evidence = dict.fromkeys(list(network.states)[causes:], "s0")
     assert network.worst_case_bytes() > 2**37
@@ -99,7 +99,7 @@ def test_a_question_past_the_budget_is_refused_with_its_cause(causes):
 
 
 @pytest.mark.parametrize("causes", [20, 35])
-def test_marginals_are_found_apart_where_one_pass_would_be_too_large_or_slow(causes):
+def test_marginals_are_computed_separately_where_one_pass_would_be_too_large_or_slow(causes):
     network = tangle(causes)
     tables, last = network.tables, list(network.states)[-1]
     expected = np.einsum("a,b,abc", *(tables[v] for v in network.parents[last]), tables[last])
@@ -115,7 +115,7 @@ def test_marginals_that_are_slow_alone_share_a_pass():
         assert posterior == pytest.approx(network.posterior(name, evidence))
 
 
-def test_the_budget_is_the_networks_own():
+def test_each_network_has_its_own_budget():
     network = tangle(14)
     evidence = dict.fromkeys(list(network.states)[14:], "s0")
     with pytest.raises(TooLarge):

@@ -1,12 +1,9 @@
 import pickle
-from itertools import combinations, permutations
 
-import networkx as nx
 import numpy as np
 import pytest
 
 from priora import InvalidInput, Network
-from tests.library.engine.brute_force import random_network
 
 PARTS = {
     "states": {"a": ["x", "y"], "b": ["p", "q"]},
@@ -81,34 +78,3 @@ def test_a_network_can_be_sent_to_another_process(asia):
     copy = pickle.loads(pickle.dumps(small))
     assert copy.marginals({"xray": "yes"}) == expected
     assert copy.memory_budget == 10_000
-
-
-def test_the_markov_blanket_holds_parents_children_and_their_parents(asia):
-    assert asia.markov_blanket("lung") == ["tub", "smoke", "either"]
-
-
-def test_a_common_effect_connects_its_causes_once_it_is_known(asia):
-    assert asia.d_separated(["asia", "tub"], "smoke")
-    assert not asia.d_separated(["asia", "tub"], "smoke", given="xray")
-    assert asia.d_separated("tub", ["smoke", "bronc"], given=["xray", "lung"])
-
-
-def test_an_adjustment_set_is_minimal_and_found_whenever_one_exists():
-    sizes = set()
-    for seed in range(12):
-        network = random_network(seed)
-        graph = nx.DiGraph(network.arcs)
-        graph.add_nodes_from(network.states)
-        for treatment, outcome in permutations(["v3", "v4", "v6"], 2):
-            cut = nx.restricted_view(graph, [], list(graph.out_edges(treatment)))
-            free = set(graph) - nx.descendants(graph, treatment) - {treatment, outcome, "v1"}
-            subsets = (set(z) for size in range(6) for z in combinations(free, size))
-            valid = [z for z in subsets if nx.is_d_separator(cut, treatment, outcome, z)]
-            found = network.adjustment_set(treatment, outcome, unmeasured=["v1"])
-            sizes.add(None if found is None else len(found))
-            if found is None:
-                assert not valid
-            else:
-                assert set(found) in valid
-                assert not any(z < set(found) for z in valid)
-    assert sizes >= {None, 0, 1, 2}

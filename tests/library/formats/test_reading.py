@@ -85,7 +85,7 @@ def test_a_row_that_misses_one_by_rounding_is_renormalised(row):
     assert network.tables["age"] == pytest.approx(numbers / numbers.sum(), abs=1e-15)
 
 
-def test_a_suffix_tells_the_format_in_any_case():
+def test_a_suffix_gives_the_format_in_any_case():
     names = ["a.b.BIF", "a.xml", "a.bifxml", "a.xmlbif", "a.net", "a.xdsl"]
     assert list(map(format_of, names)) == ["bif", "xmlbif", "xmlbif", "xmlbif", "net", "xdsl"]
 

@@ -1,1 +1,1 @@
-"""The compiled core. A row of evidence goes through selection, planning and elimination."""
+"""Bucket elimination in numba: select the relevant factors, plan, then eliminate."""

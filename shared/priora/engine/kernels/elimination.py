@@ -1,13 +1,13 @@
-"""Step three: the arithmetic.
+"""Step three: sum-product (or max-product) over the buckets.
 
 A bucket's product is never stored whole. It is formed a block at a time: every state of the
-bucket's variable, by as many of the message's last axes as stay in the processor's cache. Going
-forward, a block is summed into the message. Going back, it is turned into the distribution of the
-variable given the others, multiplied by the posterior of those others, and added into whichever
-factors want a posterior.
+bucket's variable, by as many of the message's last axes as fit in the CPU cache. The forward pass
+sums the variable out of a block, into the message. The backward pass normalises the block to
+P(variable | separator), multiplies it by the separator's posterior, and marginalises it onto each
+factor that needs a posterior.
 
-Nothing underflows. Messages are rescaled, each factor knows its least entry above zero, and a
-bucket whose product could leave the range of a float works in logarithms. So a zero is a true one.
+Messages are rescaled, and a bucket whose product could underflow works in logarithms, so a result
+of zero is exact.
 """
 
 from typing import NamedTuple
@@ -15,42 +15,40 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.engine.kernels.layout import LIKELIHOOD, NONE, PROBE, TABLE, Record, Work
+from priora.engine.kernels.structures import LIKELIHOOD, NONE, TABLE, TARGET, Record, Workspace
 from priora.numerics.arrays import Floats
-from priora.numerics.kernels import inline, lean_kernel, signed, unsigned
+from priora.numerics.kernels import kernel, signed, unsigned
 
-BLOCK = 4096  # entries, unless one variable has more states
-PLACES = 16 * BLOCK  # entries for all of a bucket's factors, unless they need more for one variable
+BLOCK_SIZE = 4096  # entries (32 KB, a typical L1 cache), unless one variable has more states
+MAX_INDICES = 16 * BLOCK_SIZE  # for all of a bucket's factors; over 16 of them shrink the block
 _LONG_RUN = 8  # entries; a shorter run is not worth a loop of its own
-_NEAR_ONE = 0.01  # a message that peaks between this and one is not worth rescaling
-_SAFE = 1e-280  # a product that could fall below this is formed in logarithms
+_RESCALE_BELOW = 0.01  # a message whose maximum is between this and one is not worth rescaling
+_MIN_PRODUCT = 1e-280  # below this, use logarithms; floats lose precision from 1e-308
 
 
-class Space(NamedTuple):
-    """Where the numbers go."""
-
+class Buffers(NamedTuple):
     arena: Floats  # likelihoods, then messages and their posteriors
     block: Floats  # states of the bucket's variable by columns, a column per entry of the message
     totals: Floats  # a block's columns, summed
-    peaks: Floats  # the logarithms taken out of its columns
-    places: NDArray[np.uint32]  # for each factor in a bucket, where its entries for a block lie
+    peaks: Floats  # each column's maximum, when working in logarithms
+    indices: NDArray[np.uint32]  # for each factor in a bucket, the indices of a block's entries
 
 
-@lean_kernel
+@kernel(refcount=False)
 def eliminate(
     entries: Floats,
     likelihoods: Floats,
-    work: Work,
+    work: Workspace,
     inputs: int,
     active: int,
     maximise: bool,
     weight: float,
-    space: Space,
+    buffers: Buffers,
     answer: Floats,
 ) -> float:
-    """Add `weight` times each probe's posterior into `answer`. Returns the log of the factors'
+    """Add `weight` times each target's posterior into `answer`. Returns the log of the factors'
     product, summed (or maximised) over their variables."""
-    arena = space.arena
+    arena = buffers.arena
     log_probability = 0.0
     for f in range(inputs if len(likelihoods) else 0):
         factor = work.factors[f]
@@ -66,57 +64,58 @@ def eliminate(
         forward = turn < active
         rank = turn if forward else 2 * active - 1 - turn
         v, message = work.order[rank], work.factors[inputs + rank]
-        probed, root = message.posterior != NONE, message.first == message.end
-        if forward and probed:
+        has_target, root = message.posterior != NONE, message.first == message.end
+        if forward and has_target:
             for i in range(message.posterior, message.posterior + message.size):
                 arena[i] = weight if root else 0.0
-        # A root has nothing to wait for, so it turns back at once and is multiplied only once.
-        backward = probed and forward == root
+        # A root's posterior is known already, so both passes share one product.
+        backward = has_target and forward == root
         if forward or backward:
-            best = maximise and work.variables[v].asked
-            _visit(entries, work, v, message, forward, backward, best, space, answer)
+            take_max = maximise and work.variables[v].queried
+            _process_bucket(entries, work, v, message, forward, backward, take_max, buffers, answer)
         if forward:
             log_probability += _rescale(message, arena)
     return log_probability
 
 
-@inline
-def _visit(
+@kernel(inline=True)
+def _process_bucket(
     entries: Floats,
-    work: Work,
+    work: Workspace,
     v: int,
     message: Record,
     forward: bool,
     backward: bool,
-    best: bool,
-    space: Space,
+    take_max: bool,
+    buffers: Buffers,
     answer: Floats,
 ) -> None:
-    """Go through the bucket of `v`, block by block."""
+    """Run the forward pass, the backward pass or both on the bucket of `v`, block by block."""
     variable = work.variables[v]
     states, bucket = variable.states, variable.bucket
-    members, logs = _survey(work, bucket)
-    most = min(BLOCK, PLACES // members, int(8 * np.sqrt(states * message.size)))
+    members, logs = _inspect_bucket(work, bucket)
+    # Indexing costs in proportion to a block's size, and looping to their number: hence the root.
+    limit = min(BLOCK_SIZE, MAX_INDICES // members, int(8 * np.sqrt(states * message.size)))
     columns, split = signed(1), message.end
     while split > message.first:
         wider = columns * work.variables[work.axes[split - 1].variable].states
-        if states * wider > most:
+        if states * wider > limit:
             break
         columns, split = wider, split - 1
     size = states * columns
-    _prepare(work, v, message, split, size, logs, space)
+    _index_factors(work, v, message, split, size, logs, buffers)
 
     start = signed(0)
     while start < message.size:
-        _multiply(entries, work, bucket, size, start > 0, logs, space)
+        _multiply(entries, work, bucket, size, start > 0, logs, buffers)
         if logs:
-            _leave_logs(states, columns, space)
-        _total(states, columns, best, space)
+            _exponentiate(states, columns, buffers)
+        _sum_out(states, columns, take_max, buffers)
         if forward:
-            _send(message, start, columns, logs, space)
+            _write_message(message, start, columns, logs, buffers)
         if backward:
-            _condition(states, columns, message.posterior + start, space)
-            _distribute(work, bucket, size, start > 0, space, answer)
+            _scale_to_posterior(states, columns, message.posterior + start, buffers)
+            _add_to_posteriors(work, bucket, size, start > 0, buffers, answer)
         start += columns
         for a in range(split - 1, message.first - 1, -1):
             outer = work.variables[work.axes[a].variable]
@@ -126,52 +125,52 @@ def _visit(
             outer.digit = 0
 
 
-@inline
-def _survey(work: Work, f: int) -> tuple[int, bool]:
+@kernel(inline=True)
+def _inspect_bucket(work: Workspace, f: int) -> tuple[int, bool]:
     """Count a bucket's factors, and tell whether their product could underflow."""
-    members, floor = 0, 1.0
+    members, min_positive = 0, 1.0
     while f != NONE:
         factor = work.factors[f]
-        if factor.kind != PROBE and floor >= _SAFE:
-            floor *= factor.floor
+        if factor.kind != TARGET and min_positive >= _MIN_PRODUCT:
+            min_positive *= factor.min_positive
         members, f = members + 1, factor.next
-    return members, floor < _SAFE
+    return members, min_positive < _MIN_PRODUCT
 
 
-@inline
-def _prepare(
-    work: Work, v: int, message: Record, split: int, size: int, logs: bool, space: Space
+@kernel(inline=True)
+def _index_factors(
+    work: Workspace, v: int, message: Record, split: int, size: int, logs: bool, buffers: Buffers
 ) -> None:
-    """Index each factor over a block, and bring messages into the form that the bucket uses."""
-    variables, axes, places, arena = work.variables, work.axes, space.places, space.arena
+    """Index each factor over a block, and convert messages to or from logarithms as needed."""
+    variables, axes, indices, arena = work.variables, work.axes, buffers.indices, buffers.arena
     f, row = variables[v].bucket, 0
     while f != NONE:
         factor = work.factors[f]
         for a in range(factor.first, factor.end):
             variables[axes[a].variable].stride = axes[a].stride
-        places[unsigned(row)], filled, run, pace = 0, 1, 1, 0
+        indices[unsigned(row)], filled, run, run_stride = 0, 1, 1, 0
         for a in range(message.end - 1, split - 2, -1):
             inner = variables[unsigned(axes[a].variable) if a >= split else unsigned(v)]
             stride = inner.stride
-            pace = min(stride, 1) if filled == 1 else pace
-            run *= inner.states if (run == filled) & (stride == pace * filled) else 1
+            run_stride = min(stride, 1) if filled == 1 else run_stride
+            run *= inner.states if (run == filled) & (stride == run_stride * filled) else 1
             for i in range(row, row + filled * (inner.states - 1)):
-                places[unsigned(i + filled)] = places[unsigned(i)] + stride
+                indices[unsigned(i + filled)] = indices[unsigned(i)] + stride
             filled *= inner.states
-        factor.run, factor.pace = run, pace
+        factor.run, factor.run_stride = run, run_stride
         for a in range(factor.first, factor.end):
             variables[axes[a].variable].stride = 0
 
-        if factor.kind != TABLE and factor.kind != PROBE and factor.logs != logs:
+        if factor.kind != TABLE and factor.kind != TARGET and factor.logs != logs:
             for i in range(factor.offset, factor.offset + factor.size):
                 arena[i] = np.log(arena[i]) if logs else np.exp(arena[i])
             factor.logs = logs
         f, row = factor.next, row + size
 
 
-@inline
-def _shift(work: Work, factor: Record) -> int:
-    """How far the present block lies from a factor's first."""
+@kernel(inline=True)
+def _block_offset(work: Workspace, factor: Record) -> int:
+    """The offset of the current block within a factor."""
     shift = 0
     for a in range(factor.first, factor.end):
         axis = work.axes[unsigned(a)]
@@ -179,64 +178,66 @@ def _shift(work: Work, factor: Record) -> int:
     return shift
 
 
-@inline
+@kernel(inline=True)
 def _multiply(
-    entries: Floats, work: Work, f: int, size: int, shifted: bool, logs: bool, space: Space
+    entries: Floats, work: Workspace, f: int, size: int, shifted: bool, logs: bool, buffers: Buffers
 ) -> None:
-    block, places = space.block, space.places
+    block, indices = buffers.block, buffers.indices
     row, second = 0, work.factors[f].next
-    if not logs and second != NONE and _scattered(work, f) and _scattered(work, second):
-        _multiply_two(entries, work, f, size, shifted, space)
+    if not logs and second != NONE and _has_short_runs(work, f) and _has_short_runs(work, second):
+        _multiply_two(entries, work, f, size, shifted, buffers)
         f, row = work.factors[second].next, 2 * size
     else:
         for i in range(size):
             block[i] = 0.0 if logs else 1.0
     while f != NONE:
         factor = work.factors[f]
-        if factor.kind != PROBE:
-            base = factor.offset + (_shift(work, factor) if shifted else 0)
-            source = entries if factor.kind == TABLE else space.arena
+        if factor.kind != TARGET:
+            base = factor.offset + (_block_offset(work, factor) if shifted else 0)
+            source = entries if factor.kind == TABLE else buffers.arena
             if logs:
                 base += len(entries) // 2 if factor.kind == TABLE else 0
                 for i in range(size):
-                    block[i] += source[unsigned(base) + places[unsigned(row + i)]]
+                    block[i] += source[unsigned(base) + indices[unsigned(row + i)]]
             elif factor.run >= _LONG_RUN:
-                _multiply_runs(source, base, factor, row, size, space)
+                _multiply_runs(source, base, factor, row, size, buffers)
             else:
                 for i in range(size):
-                    block[i] *= source[unsigned(base) + places[unsigned(row + i)]]
+                    block[i] *= source[unsigned(base) + indices[unsigned(row + i)]]
         f, row = factor.next, row + size
 
 
-@inline
-def _scattered(work: Work, f: int) -> bool:
-    return bool(work.factors[f].kind != PROBE and work.factors[f].run < _LONG_RUN)
+@kernel(inline=True)
+def _has_short_runs(work: Workspace, f: int) -> bool:
+    return bool(work.factors[f].kind != TARGET and work.factors[f].run < _LONG_RUN)
 
 
-@inline
+@kernel(inline=True)
 def _multiply_two(
-    entries: Floats, work: Work, f: int, size: int, shifted: bool, space: Space
+    entries: Floats, work: Workspace, f: int, size: int, shifted: bool, buffers: Buffers
 ) -> None:
     """Start a block from its first two factors in one pass. Most buckets hold no more."""
     one = work.factors[f]
     two = work.factors[one.next]
-    left = entries if one.kind == TABLE else space.arena
-    right = entries if two.kind == TABLE else space.arena
-    a = unsigned(one.offset + (_shift(work, one) if shifted else 0))
-    b = unsigned(two.offset + (_shift(work, two) if shifted else 0))
+    left = entries if one.kind == TABLE else buffers.arena
+    right = entries if two.kind == TABLE else buffers.arena
+    a = unsigned(one.offset + (_block_offset(work, one) if shifted else 0))
+    b = unsigned(two.offset + (_block_offset(work, two) if shifted else 0))
     for i in range(size):
-        space.block[i] = left[a + space.places[i]] * right[b + space.places[unsigned(size + i)]]
+        buffers.block[i] = (
+            left[a + buffers.indices[i]] * right[b + buffers.indices[unsigned(size + i)]]
+        )
 
 
-@inline
+@kernel(inline=True)
 def _multiply_runs(
-    source: Floats, base: int, factor: Record, row: int, size: int, space: Space
+    source: Floats, base: int, factor: Record, row: int, size: int, buffers: Buffers
 ) -> None:
-    """With no index to follow inside a run, the processor multiplies several entries at once."""
-    block, run = space.block, factor.run
+    """Multiply by contiguous or constant runs, which the compiler vectorises."""
+    block, run = buffers.block, factor.run
     for start in range(0, size, run):
-        first = base + space.places[unsigned(row + start)]
-        if factor.pace:
+        first = base + buffers.indices[unsigned(row + start)]
+        if factor.run_stride:
             for i in range(run):
                 block[unsigned(start + i)] *= source[unsigned(first + i)]
         else:
@@ -245,24 +246,24 @@ def _multiply_runs(
                 block[unsigned(start + i)] *= value
 
 
-@inline
-def _leave_logs(states: int, columns: int, space: Space) -> None:
-    """Turn a block of logarithms into numbers, each column relative to its own largest."""
-    block = space.block
+@kernel(inline=True)
+def _exponentiate(states: int, columns: int, buffers: Buffers) -> None:
+    """Exponentiate a block of logarithms, after subtracting each column's maximum."""
+    block = buffers.block
     for column in range(columns):
-        peak = -1e300
+        peak = -1e300  # finite, so that a column of -inf gives zeros and not NaN
         for state in range(states):
             peak = max(peak, block[state * columns + column])
         for state in range(states):
             block[state * columns + column] = np.exp(block[state * columns + column] - peak)
-        space.peaks[column] = peak
+        buffers.peaks[column] = peak
 
 
-@inline
-def _total(states: int, columns: int, best: bool, space: Space) -> None:
+@kernel(inline=True)
+def _sum_out(states: int, columns: int, take_max: bool, buffers: Buffers) -> None:
     """Sum each column. To maximise instead, first clear all but its best state."""
-    block, totals = space.block, space.totals
-    for column in range(columns if best else 0):
+    block, totals = buffers.block, buffers.totals
+    for column in range(columns if take_max else 0):
         kept = column
         for state in range(1, states):
             other = state * columns + column
@@ -283,24 +284,24 @@ def _total(states: int, columns: int, best: bool, space: Space) -> None:
             totals[column] += block[unsigned(state * columns + column)]
 
 
-@inline
-def _send(message: Record, start: int, columns: int, logs: bool, space: Space) -> None:
+@kernel(inline=True)
+def _write_message(message: Record, start: int, columns: int, logs: bool, buffers: Buffers) -> None:
     message.logs = logs
     base = message.offset + start
     for column in range(columns):
-        total = space.totals[column]
-        space.arena[unsigned(base + column)] = (
-            np.log(total) + space.peaks[column] if logs else total
+        total = buffers.totals[column]
+        buffers.arena[unsigned(base + column)] = (
+            np.log(total) + buffers.peaks[column] if logs else total
         )
 
 
-@inline
-def _condition(states: int, columns: int, posterior: int, space: Space) -> None:
+@kernel(inline=True)
+def _scale_to_posterior(states: int, columns: int, posterior: int, buffers: Buffers) -> None:
     """Scale each column to sum to its posterior, which makes the block a joint posterior."""
-    block, totals = space.block, space.totals
+    block, totals = buffers.block, buffers.totals
     for column in range(columns):
         total = totals[column]
-        totals[column] = space.arena[unsigned(posterior + column)] / total if total > 0 else 0.0
+        totals[column] = buffers.arena[unsigned(posterior + column)] / total if total > 0 else 0.0
     if columns < _LONG_RUN:
         for column in range(columns):
             scale = totals[column]
@@ -312,40 +313,46 @@ def _condition(states: int, columns: int, posterior: int, space: Space) -> None:
             block[unsigned(state * columns + column)] *= totals[column]
 
 
-@inline
-def _distribute(work: Work, f: int, size: int, shifted: bool, space: Space, answer: Floats) -> None:
+@kernel(inline=True)
+def _add_to_posteriors(
+    work: Workspace, f: int, size: int, shifted: bool, buffers: Buffers, answer: Floats
+) -> None:
     row = 0
     while f != NONE:
         factor = work.factors[f]
         if factor.posterior != NONE:
-            base = factor.posterior + (_shift(work, factor) if shifted else 0)
-            target = answer if factor.kind == PROBE else space.arena
+            base = factor.posterior + (_block_offset(work, factor) if shifted else 0)
+            destination = answer if factor.kind == TARGET else buffers.arena
             if factor.run >= _LONG_RUN:
-                _add_runs(target, base, factor, row, size, space)
+                _add_runs(destination, base, factor, row, size, buffers)
             else:
                 for i in range(size):
-                    target[unsigned(base) + space.places[unsigned(row + i)]] += space.block[i]
+                    destination[unsigned(base) + buffers.indices[unsigned(row + i)]] += (
+                        buffers.block[i]
+                    )
         f, row = factor.next, row + size
 
 
-@inline
-def _add_runs(target: Floats, base: int, factor: Record, row: int, size: int, space: Space) -> None:
-    block, run = space.block, factor.run
+@kernel(inline=True)
+def _add_runs(
+    destination: Floats, base: int, factor: Record, row: int, size: int, buffers: Buffers
+) -> None:
+    block, run = buffers.block, factor.run
     for start in range(0, size, run):
-        first = base + space.places[unsigned(row + start)]
-        if factor.pace:
+        first = base + buffers.indices[unsigned(row + start)]
+        if factor.run_stride:
             for i in range(run):
-                target[unsigned(first + i)] += block[unsigned(start + i)]
+                destination[unsigned(first + i)] += block[unsigned(start + i)]
         else:
             total = 0.0
             for i in range(run):
                 total += block[unsigned(start + i)]
-            target[unsigned(first)] += total
+            destination[unsigned(first)] += total
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _rescale(factor: Record, arena: Floats) -> float:
-    """Scale a factor to peak near one, and note its floor. Returns the log of the divisor."""
+    """Scale a factor's maximum to about one, and set `min_positive`. Returns the log divisor."""
     base, size = factor.offset, factor.size
     zero = -np.inf if factor.logs else 0.0
     highest, lowest = zero, np.inf
@@ -358,13 +365,15 @@ def _rescale(factor: Record, arena: Floats) -> float:
     if factor.logs:
         for i in range(size):
             arena[unsigned(base + i)] -= highest
-        factor.floor = np.exp(lowest - highest)
+        factor.min_positive = np.exp(lowest - highest)
         return highest
-    if _NEAR_ONE < highest <= 1.0 and factor.end > factor.first:  # nothing reads a root's message
-        factor.floor = lowest
+    if (
+        _RESCALE_BELOW < highest <= 1.0 and factor.end > factor.first
+    ):  # nothing reads a root's message
+        factor.min_positive = lowest
         return 0.0
     scale = 1.0 / highest
     for i in range(size):
         arena[unsigned(base + i)] *= scale
-    factor.floor = lowest * scale
+    factor.min_positive = lowest * scale
     return float(np.log(highest))

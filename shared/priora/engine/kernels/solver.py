@@ -1,133 +1,149 @@
-"""The two kernels that Python calls: one answers questions, the other studies a graph."""
+"""The two kernels that Python calls: `solve` and `find_default_order`."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.engine.kernels.elimination import BLOCK, PLACES, Space, eliminate
-from priora.engine.kernels.layout import (
+from priora.engine.kernels.elimination import BLOCK_SIZE, MAX_INDICES, Buffers, eliminate
+from priora.engine.kernels.planning import plan
+from priora.engine.kernels.relevance import select_factors, set_evidence
+from priora.engine.kernels.structures import (
     AXIS,
     FACTOR,
+    MAX_WIDTH,
     VARIABLE,
-    WIDEST,
     Integers,
-    Model,
-    Question,
+    NetworkArrays,
+    QueryArrays,
     Records,
-    Work,
+    Workspace,
 )
-from priora.engine.kernels.planning import plan
-from priora.engine.kernels.selection import observe, select
 from priora.numerics.arrays import Codes, Floats
 from priora.numerics.kernels import kernel, signed
 
 ANSWERED, BAD_CODE, TOO_LARGE, TOO_SLOW = 0, 1, 2, 3
 
-_PRICE = 10_000.0  # a few times what an attempt at a better order costs, in multiplications
-_PRICE_ONCE = 10.0  # the usual order is found once and used often
+# Multiplications per variable that an attempt at a better elimination order is charged.
+_ATTEMPT_COST = 10_000.0  # a few times its real cost
+_DEFAULT_ORDER_ATTEMPT_COST = 10.0  # far less, as this order is found once and used often
+_NO_BUDGET = 1e12  # entries; above any real budget
 
 
 @kernel
 def solve(
     nodes: Records,
     axes: Records,
-    mentions: Integers,
-    upward: Integers,
+    incidence: Integers,
+    children_first: Integers,
     order: Integers,
     entries: Floats,
-    most_states: int,
+    max_states: int,
     budget: float,
-    probes: Records,
-    probe_axes: Records,
-    whole: bool,
+    targets: Records,
+    target_axes: Records,
+    exact_probability: bool,
     maximise: bool,
     codes: Codes,
-    roles: NDArray[np.uint8],
+    flags: NDArray[np.uint8],
     likelihoods: Floats,
     weights: Floats,
-    patience: float,
+    max_cost: float,
     answers: Floats,
     log_probabilities: Floats,
 ) -> tuple[int, int, float, int, int]:
-    """Answer one question for each row of `codes`, within `budget` entries of messages and
-    `patience` multiplications.
+    """Answer one query for each row of `codes`, within `budget` entries of messages and `max_cost`
+    multiplications.
 
     Without `weights`, each row has its own row of `answers`, all NaN if its evidence is impossible.
     With them, the weighted answers add up in the first. `likelihoods` are logarithms. They and
-    `roles` hold for all rows, unless they have a run for each row, end to end.
+    `flags` are either shared by all rows, or concatenated row by row.
 
-    Returns the outcome and, if it stopped early, the row, what its plan needs of the limit
-    that it passes, and that plan's widest and width.
+    Returns the status and, on failure, the row, the memory or cost that its plan needs, and that
+    plan's `widest` and `width`.
     """
-    model = Model(nodes, axes, mentions, upward, order, entries)
-    question = Question(probes, probe_axes, whole, maximise)
-    work = _scratch(model, question)
-    block = max(BLOCK, most_states)
-    buffers = np.empty((3, block), np.float64)
-    places = np.empty(max(PLACES, len(work.factors) * most_states), np.uint32)
-    arena = np.empty(BLOCK, np.float64)
-    pooled = len(weights) > 0
-    runs = max(len(roles) // max(len(nodes), 1), 1)
-    by_row = roles.reshape(runs, len(nodes)), likelihoods.reshape(runs, len(likelihoods) // runs)
+    network = NetworkArrays(nodes, axes, incidence, children_first, order, entries)
+    query = QueryArrays(targets, target_axes, exact_probability, maximise)
+    work = _workspace(network, query)
+    block = max(BLOCK_SIZE, max_states)
+    rows = np.empty((3, block), np.float64)
+    indices = np.empty(max(MAX_INDICES, len(work.factors) * max_states), np.uint32)
+    arena = np.empty(BLOCK_SIZE, np.float64)
+    weighted = len(weights) > 0
+    runs = max(len(flags) // max(len(nodes), 1), 1)
+    by_row = flags.reshape(runs, len(nodes)), likelihoods.reshape(runs, len(likelihoods) // runs)
     for row in range(len(codes)):
-        roles, likelihoods = by_row[0][min(row, runs - 1)], by_row[1][min(row, runs - 1)]
-        if not observe(nodes, codes[row], roles, work.variables):
+        flags, likelihoods = by_row[0][min(row, runs - 1)], by_row[1][min(row, runs - 1)]
+        if not set_evidence(nodes, codes[row], flags, work.variables):
             return BAD_CODE, row, 0.0, 0, 0
-        weight, answer = (weights[row], answers[0]) if pooled else (1.0, answers[row])
-        inputs, log_probability = select(model, question, roles, likelihoods, weight, answer, work)
+        weight, answer = (weights[row], answers[0]) if weighted else (1.0, answers[row])
+        inputs, log_probability = select_factors(
+            network, query, flags, likelihoods, weight, answer, work
+        )
         if inputs and log_probability > -np.inf:
-            chosen = plan(order, question, work, inputs, len(likelihoods), budget, patience, _PRICE)
+            chosen = plan(
+                order, query, work, inputs, len(likelihoods), budget, max_cost, _ATTEMPT_COST
+            )
             if chosen.memory > budget:
                 return TOO_LARGE, row, chosen.memory, chosen.widest, chosen.width
-            if chosen.effort > patience:
-                return TOO_SLOW, row, chosen.effort, chosen.widest, chosen.width
+            if chosen.cost > max_cost:
+                return TOO_SLOW, row, chosen.cost, chosen.widest, chosen.width
             if chosen.memory > len(arena):
                 arena = np.empty(int(chosen.memory), np.float64)
-            space = Space(arena, buffers[0], buffers[1], buffers[2], places)
+            buffers = Buffers(arena, rows[0], rows[1], rows[2], indices)
             log_probability += eliminate(
-                entries, likelihoods, work, inputs, chosen.active, maximise, weight, space, answer
+                entries, likelihoods, work, inputs, chosen.active, maximise, weight, buffers, answer
             )
         log_probabilities[row] = log_probability
-        for i in range(0 if pooled else len(answer)):
+        for i in range(0 if weighted else len(answer)):
             answer[i] = min(answer[i], 1.0) if log_probability > -np.inf else np.nan
     return ANSWERED, 0, 0.0, 0, 0
 
 
 @kernel
-def survey(
+def find_default_order(
     nodes: Records,
-    mentions: Integers,
-    upward: Integers,
-    probes: Records,
+    incidence: Integers,
+    children_first: Integers,
+    targets: Records,
     axes: Records,
-    whole: bool,
+    exact_probability: bool,
     maximise: bool,
     codes: Codes,
-    roles: NDArray[np.uint8],
-    blank: Floats,
+    flags: NDArray[np.uint8],
+    dummy: Floats,
     order: Integers,
 ) -> tuple[int, float]:
-    """Find an order of elimination for the whole network, of which `codes` observes nothing and
-    `probes` asks every family. No number matters to that, so `blank` stands in for them all.
+    """Find an elimination order for the whole network: `codes` observes nothing and `targets` has
+    every family. The probabilities do not matter, so `dummy` stands in for every array of them.
 
     Returns the count of variables written to `order`, and its plan's memory.
     """
-    model = Model(nodes, axes, mentions, upward, upward, blank)
-    question = Question(probes, axes, whole, maximise)
-    work = _scratch(model, question)
-    observe(nodes, codes, roles, work.variables)
-    inputs, _ = select(model, question, roles, blank, 0.0, blank, work)
-    chosen = plan(upward, question, work, inputs, signed(0), 1e12, np.inf, _PRICE_ONCE)
+    network = NetworkArrays(nodes, axes, incidence, children_first, children_first, dummy)
+    query = QueryArrays(targets, axes, exact_probability, maximise)
+    work = _workspace(network, query)
+    set_evidence(nodes, codes, flags, work.variables)
+    inputs, _ = select_factors(network, query, flags, dummy, 0.0, dummy, work)
+    chosen = plan(
+        children_first,
+        query,
+        work,
+        inputs,
+        signed(0),
+        _NO_BUDGET,
+        np.inf,
+        _DEFAULT_ORDER_ATTEMPT_COST,
+    )
     for rank in range(chosen.active):
         order[rank] = work.order[rank]
     return chosen.active, chosen.memory
 
 
 @kernel
-def _scratch(model: Model, question: Question) -> Work:
-    count = len(model.nodes)
-    return Work(
+def _workspace(network: NetworkArrays, query: QueryArrays) -> Workspace:
+    """A variable adds up to three factors: its table, its likelihood and its message."""
+    count = len(network.nodes)
+    return Workspace(
         np.zeros(count, VARIABLE),
-        np.empty(len(question.probes) + 3 * count + 1, FACTOR),
-        np.empty(len(question.axes) + len(model.axes) + (WIDEST + 3) * count + 1, AXIS),
+        np.empty(len(query.targets) + 3 * count + 1, FACTOR),
+        np.empty(len(query.axes) + len(network.axes) + (MAX_WIDTH + 3) * count + 1, AXIS),
         np.empty(count + 1, np.int64),
     )

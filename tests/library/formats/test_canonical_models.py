@@ -53,6 +53,6 @@ def test_a_deterministic_node_is_certain_of_each_resulting_state():
         ("deterministic", f"<resultingstates>{'hihg ' * 6}</resultingstates>", "mean 'high'"),
     ],
 )
-def test_a_faulty_gate_is_refused_by_name_and_line(kind, body, message):
+def test_a_faulty_node_is_refused_by_name_and_line(kind, body, message):
     with pytest.raises(InvalidInput, match=f"Line 10, 'pain'.*{message}"):
         with_gate(kind, body)

@@ -1,4 +1,4 @@
-"""A network's tables, checked and laid end to end."""
+"""Validation of conditional probability tables, and their concatenation into one array."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ _ROUNDING = 1e-14  # a sum this close is left alone, so that saving and loading 
 
 
 def flatten(graph: Graph, tables: Mapping[str, ArrayLike]) -> Floats:
-    """A read-only copy of all the entries, with each distribution made to sum to one."""
+    """A read-only copy of all the entries, with each distribution normalised."""
     for name in tables:
         graph.number(name)
     entries = np.concatenate([_shaped(graph, name, tables) for name in graph.names], axis=None)

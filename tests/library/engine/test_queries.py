@@ -143,13 +143,13 @@ def test_two_tests_with_identical_tables_both_count():
 
 
 @pytest.mark.parametrize("weight", [0.5, 1e-320, 1e308])
-def test_an_even_likelihood_changes_nothing(weight):
+def test_a_uniform_likelihood_changes_nothing(weight):
     network = Network({"a": ["yes", "no"]}, {}, {"a": [0.1, 0.9]})
     found = network.posterior("a", likelihoods={"a": {"yes": weight, "no": weight}})
     assert found == close({"yes": 0.1, "no": 0.9})
 
 
-def test_an_intervention_tells_nothing_of_its_causes(asia):
+def test_an_intervention_leaves_its_causes_unchanged(asia):
     assert asia.posterior("smoke", do={"lung": "yes"})["yes"] == close(0.5)
     assert asia.posterior("smoke", {"lung": "yes"})["yes"] == close(10 / 11)
 

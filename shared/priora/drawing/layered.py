@@ -1,7 +1,7 @@
-"""Lays out a network's graph in columns from causes on the left to effects on the right.
+"""Layered graph layout, in columns from parents on the left to children on the right.
 
-The layout follows Sugiyama, Tagawa and Toda, "Methods for visual understanding of hierarchical
-system structures", 1981. Columns suit diagnostic networks, whose many findings stack into a list.
+It follows Sugiyama, Tagawa and Toda, "Methods for visual understanding of hierarchical system
+structures", 1981. Columns suit diagnostic networks, whose many findings stack into a list.
 """
 
 import math
@@ -16,13 +16,13 @@ import networkx as nx
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-Arc = tuple[str, str]
-Slot = str | tuple[Arc, int]  # a place in a column: a variable, or an arc that passes through
-Sizes = Mapping[str, tuple[float, float]]
-Point = tuple[float, float]
+type Arc = tuple[str, str]
+type Slot = str | tuple[Arc, int]  # a variable, or the dummy node of an arc that crosses a column
+type Sizes = Mapping[str, tuple[float, float]]
+type Point = tuple[float, float]
 
-MARGIN, HEAD, _LANE, _GAP = 12, 8, 9, 52  # pixels
-_SWEEPS = 12
+MARGIN, ARROWHEAD, _DUMMY_HEIGHT, _GAP = 12, 8, 9, 52  # pixels
+_SWEEPS = 12  # trades time for fewer crossings
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,17 @@ class Arrow:
 
     @classmethod
     def through(cls, heights: Sequence[float], spans: Sequence[tuple[float, float]]) -> Self:
-        """Level through each column that it passes, and curved between them."""
+        """Horizontal within each column, with a cubic Bézier curve between columns."""
         course, x = "", spans[0][1]
         for column, (start, end) in enumerate(pairwise(heights), 1):
             last = column == len(heights) - 1
-            left, right = spans[column - 1][1], spans[column][0] - HEAD * last
+            left, right = spans[column - 1][1], spans[column][0] - ARROWHEAD * last
             half, fall = (right - left) / 2, end - start
             course += (
                 f"h{left - x:.1f}c{half:.1f} 0 {half:.1f} {fall:.1f} {2 * half:.1f} {fall:.1f}"
             )
             x = right
-        return cls((spans[0][1], heights[0]), course, (x + HEAD, heights[-1]))
+        return cls((spans[0][1], heights[0]), course, (x + ARROWHEAD, heights[-1]))
 
     @property
     def line(self) -> str:
@@ -73,7 +73,7 @@ class Arrow:
 
     @property
     def head(self) -> str:
-        barbs = f"l-4 {HEAD}h8z" if self.upward else f"l-{HEAD} -4v8z"
+        barbs = f"l-4 {ARROWHEAD}h8z" if self.upward else f"l-{ARROWHEAD} -4v8z"
         return f"M{self.tip[0]:.1f} {self.tip[1]:.1f}{barbs}"
 
     def moved(self, x: float, y: float) -> Self:
@@ -98,7 +98,7 @@ class Plate:
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     width: int
     height: int
     boxes: Mapping[str, Box]
@@ -111,7 +111,7 @@ class Layout:
         return replace(self, boxes=boxes, arrows=arrows)
 
 
-def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Layout:
+def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> GraphLayout:
     """Places variables of these widths and heights.
 
     Childless variables spread into the next columns, to keep theirs about as tall as `tallest`.
@@ -119,8 +119,8 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Lay
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(sizes)
     graph.add_edges_from(arcs)
-    rooms: dict[Slot, float] = {name: height + MARGIN for name, (_, height) in sizes.items()}
-    depths = _wrapped(graph, rooms, tallest)
+    extents: dict[Slot, float] = {name: height + MARGIN for name, (_, height) in sizes.items()}
+    depths = _spread_leaves(graph, extents, tallest)
     routes: dict[Arc, list[Slot]] = {
         (a, b): [a, *(((a, b), d) for d in range(depths[a] + 1, depths[b])), b]
         for a, b in graph.edges
@@ -129,9 +129,11 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Lay
     for name in graph:
         columns[depths[name]].append(name)
         for parent in graph.predecessors(name):
-            for depth, lane in enumerate(routes[parent, name][1:-1], depths[parent] + 1):
-                columns[depth].append(lane)
-    y = _arrange(columns, [link for route in routes.values() for link in pairwise(route)], rooms)
+            for depth, dummy in enumerate(routes[parent, name][1:-1], depths[parent] + 1):
+                columns[depth].append(dummy)
+    y = _vertical_positions(
+        columns, [link for route in routes.values() for link in pairwise(route)], extents
+    )
 
     widths = [max(sizes[s][0] for s in column if isinstance(s, str)) for column in columns]
     gap = _GAP + max(y.values(), default=0) / 16  # a tall drawing has steep arcs
@@ -145,12 +147,14 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Lay
         arc: Arrow.through([y[slot] for slot in route], spans[depths[arc[0]] :])
         for arc, route in routes.items()
     }
-    bottom = max((middle + rooms.get(slot, _LANE) / 2 for slot, middle in y.items()), default=0)
+    bottom = max(
+        (middle + extents.get(slot, _DUMMY_HEIGHT) / 2 for slot, middle in y.items()), default=0
+    )
     width, height = max(lefts[-1] - gap, 0) + MARGIN, bottom + MARGIN / 2
-    return Layout(round(width), round(height), boxes, arrows)
+    return GraphLayout(round(width), round(height), boxes, arrows)
 
 
-def _depths(graph: nx.DiGraph[str]) -> dict[str, int]:
+def _assign_layers(graph: nx.DiGraph[str]) -> dict[str, int]:
     """Each variable's column: after its parents, and later still if that shortens the arcs."""
     generations = enumerate(nx.topological_generations(graph))
     depths = {name: depth for depth, names in generations for name in names}
@@ -160,25 +164,28 @@ def _depths(graph: nx.DiGraph[str]) -> dict[str, int]:
     return depths
 
 
-def _wrapped(graph: nx.DiGraph[str], rooms: Mapping[Slot, float], tallest: float) -> dict[str, int]:
-    """The depths, with childless variables dealt out in turn, so that their arcs interleave."""
-    depths = _depths(graph)
+def _spread_leaves(
+    graph: nx.DiGraph[str], extents: Mapping[Slot, float], tallest: float
+) -> dict[str, int]:
+    """The layers, with a tall layer's leaves alternating over the next, so arcs interleave."""
+    depths = _assign_layers(graph)
     wanted, filled = defaultdict[int, float](float), defaultdict[int, float](float)
     for name, depth in depths.items():
-        wanted[depth] += rooms[name]
+        wanted[depth] += extents[name]
     for name in sorted(graph, key=lambda name: not graph[name]):
         depth = depths[name]
         spread = 1 if graph[name] else max(round(wanted[depth] / tallest), 1)
         depths[name] = min(range(depth, depth + spread), key=filled.__getitem__)
-        filled[depths[name]] += rooms[name]
+        filled[depths[name]] += extents[name]
     return depths
 
 
-def _arrange(
-    columns: list[list[Slot]], links: Sequence[tuple[Slot, Slot]], rooms: Mapping[Slot, float]
+def _vertical_positions(
+    columns: list[list[Slot]], links: Sequence[tuple[Slot, Slot]], extents: Mapping[Slot, float]
 ) -> dict[Slot, float]:
-    """Each slot's height. Sweeps to and fro sort every column by its neighbours' mean height, and
-    the order with the fewest crossings is then straightened."""
+    """Each slot's y. Alternating sweeps sort every column by its neighbours' mean y (the
+    barycentre heuristic), and the order with the fewest crossings is then straightened.
+    """
     before: dict[Slot, list[Slot]] = defaultdict(list)
     after: dict[Slot, list[Slot]] = defaultdict(list)
     for left, right in links:
@@ -186,7 +193,7 @@ def _arrange(
         after[left].append(right)
     y: dict[Slot, float] = {}
     for column in columns:
-        y |= _stack(dict.fromkeys(column, 0.0), rooms)
+        y |= _stack(dict.fromkeys(column, 0.0), extents)
 
     def crossings(y: dict[Slot, float]) -> int:
         ends = (
@@ -201,21 +208,23 @@ def _arrange(
         for column in order:
             wanted = {slot: fmean(y[other] for other in side[slot] or [slot]) for slot in column}
             column.sort(key=wanted.__getitem__)
-            y |= _stack({slot: wanted[slot] for slot in column}, rooms)
+            y |= _stack({slot: wanted[slot] for slot in column}, extents)
         trials.append(dict(y))
     y = min(trials, key=crossings)
     for _ in range(_SWEEPS):
         for column in columns:
             column.sort(key=y.__getitem__)
             wanted = {s: fmean(y[o] for o in before[s] + after[s] or [s]) for s in column}
-            y |= _stack(wanted, rooms)
-    top = min((y[slot] - rooms.get(slot, _LANE) / 2 for slot in y), default=0) - MARGIN / 2
+            y |= _stack(wanted, extents)
+    top = (
+        min((y[slot] - extents.get(slot, _DUMMY_HEIGHT) / 2 for slot in y), default=0) - MARGIN / 2
+    )
     return {slot: height - top for slot, height in y.items()}
 
 
-def _stack(wanted: Mapping[Slot, float], rooms: Mapping[Slot, float]) -> dict[Slot, float]:
-    """The heights nearest to those wanted that keep the slots in order and apart."""
-    room = np.array([rooms.get(slot, _LANE) for slot in wanted])
-    packed = room.cumsum() - room / 2
+def _stack(wanted: Mapping[Slot, float], extents: Mapping[Slot, float]) -> dict[Slot, float]:
+    """The least-squares nearest positions that keep the slots in order and apart."""
+    extent = np.array([extents.get(slot, _DUMMY_HEIGHT) for slot in wanted])
+    packed = extent.cumsum() - extent / 2
     heights = isotonic_regression(np.array(list(wanted.values())) - packed).x + packed
     return dict(zip(wanted, heights.tolist(), strict=True))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from priora.engine.evidence import Encoder
 from priora.engine.graph import Graph
-from priora.engine.kernels.layout import UNKNOWN
+from priora.engine.kernels.structures import UNKNOWN
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Codes
 
@@ -27,16 +27,16 @@ def codes_of_frame(encoder: Encoder, frame: pd.DataFrame) -> Codes:
     for name, cells in zip(frame.columns.tolist(), arrays, strict=True):
         number = encoder.graph.number(name)
         try:
-            places, values = _distinct(cells)
+            indices, values = _factorize(cells)
         except TypeError:
             raise InvalidInput(f"Each cell of {name!r} must be one state.", fields=[name]) from None
         codes = np.array([encoder.code(name, value) for value in values], np.int32)
-        columns[number] = codes.take(places)
+        columns[number] = codes.take(indices)
     return np.ascontiguousarray(columns.T)
 
 
-def _distinct(cells: Any) -> tuple[NDArray[np.integer[Any]], list[Any]]:
-    """Each cell's place among the values that occur, and those values. The place -1 is the last.
+def _factorize(cells: Any) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+    """Each cell's index among the distinct values, and those values. Index -1 is missing.
 
     `pd.factorize` takes any column, but is slower on categories and on text.
     """
@@ -51,8 +51,8 @@ def _distinct(cells: Any) -> tuple[NDArray[np.integer[Any]], list[Any]]:
         with suppress(TypeError, ValueError):  # some cell is not text
             coded = pa.array(cells, pa.dictionary(pa.int32(), pa.string()), from_pandas=True)
             return coded.indices.fill_null(-1).to_numpy(), [*coded.dictionary.to_pylist(), None]
-    places, values = pd.factorize(cells)
-    return places, [*values.tolist(), None]
+    indices, values = pd.factorize(cells)
+    return indices, [*values.tolist(), None]
 
 
 def frame_of_codes(graph: Graph, codes: Codes) -> pd.DataFrame:
