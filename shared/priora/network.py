@@ -207,8 +207,7 @@ class Network:
         do: Interventions | None = None,
     ) -> dict[str, float]:
         """The mutual information, in bits, of the target and each candidate given the evidence,
-        largest first. By default the candidates are the other unobserved variables.
-        """
+        largest first. By default the candidates are the other unobserved variables."""
         given = self._encoder.encode(evidence, likelihoods, do)
         if candidates is None:
             candidates = [name for name in self._unobserved(given.codes) if name != target]

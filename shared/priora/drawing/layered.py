@@ -184,8 +184,7 @@ def _vertical_positions(
     columns: list[list[Slot]], links: Sequence[tuple[Slot, Slot]], extents: Mapping[Slot, float]
 ) -> dict[Slot, float]:
     """Each slot's y. Alternating sweeps sort every column by its neighbours' mean y (the
-    barycentre heuristic), and the order with the fewest crossings is then straightened.
-    """
+    barycentre heuristic), and the order with the fewest crossings is then straightened."""
     before: dict[Slot, list[Slot]] = defaultdict(list)
     after: dict[Slot, list[Slot]] = defaultdict(list)
     for left, right in links:

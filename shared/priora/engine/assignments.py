@@ -37,8 +37,7 @@ def joint(engine: Engine, targets: Sequence[str], evidence: Evidence) -> list[As
 
 def most_probable(engine: Engine, targets: Sequence[str], evidence: Evidence) -> Assignment:
     """Sum out the other variables, then maximise over the targets. The backward pass decodes the
-    argmax as a one-hot posterior for each target.
-    """
+    argmax as a one-hot posterior for each target."""
     graph = engine.graph
     query = graph.query([[name] for name in targets], exact_probability=True, maximise=True)
     chosen, log_best = engine.answer(query, evidence)

@@ -49,8 +49,7 @@ class Engine:
         max_cost: float = math.inf,
     ) -> tuple[Floats, Floats]:
         """The answer for each row of evidence, or their sum by `weights`, and each row's log
-        probability. Without `exact_probability`, that only tells whether it is -inf.
-        """
+        probability. Without `exact_probability`, that only tells whether it is -inf."""
         targets, axes, exact_probability, maximise, size = query
         codes, flags, likelihoods = evidence.codes, evidence.flags, evidence.likelihoods
         answers = np.zeros((len(codes) if weights is _NO_WEIGHTS else 1, size))
@@ -178,15 +177,14 @@ class Engine:
     @cached_property
     def _kernel(self) -> Callable[..., tuple[int, int, float, int, int]]:
         """The solver bound to this network's arrays. It is lazy, so that a network which is only
-        read or written compiles nothing.
-        """
+        read or written compiles nothing."""
         graph = self.graph
         with np.errstate(divide="ignore"):
             entries = np.concatenate([self.entries, np.log(self.entries)])
         nodes = _nodes(graph, self.entries)
         order, _ = graph.default_plan
         arrays = (nodes, graph.families.axes, graph.incidence, graph.children_first, order, entries)
-        limits = (int(nodes["states"].max()), self.memory_budget / _ENTRY_BYTES)
+        limits = (int(nodes["states"].max()), float(self.memory_budget) / _ENTRY_BYTES)
         return partial(solve, *arrays, *limits)
 
 

@@ -9,7 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from priora.engine.kernels.solver import find_default_order
-from priora.engine.kernels.structures import AXIS, NO_FLAGS, NODE, SCOPE, UNKNOWN, Integers, Records
+from priora.engine.kernels.structures import (
+    AXIS,
+    NO_FLAGS,
+    NODE,
+    SCOPE,
+    UNKNOWN,
+    Integers,
+    NetworkArrays,
+    QueryArrays,
+    Records,
+)
 from priora.errors import InvalidInput, TooLarge, suggestion
 from priora.network_definition import MAX_PARENTS, topological_order
 from priora.numerics.arrays import Floats
@@ -134,19 +144,11 @@ class Graph:
     @cached_property
     def default_plan(self) -> tuple[Integers, float]:
         """An elimination order for the whole network, and the entries of memory that it needs."""
-        count = len(self.names)
-        order = np.empty(count, np.int64)
-        active, memory = find_default_order(
-            self.nodes,
-            self.incidence,
-            self.children_first,
-            *self.families[:-1],
-            np.full(count, UNKNOWN, np.int32),
-            np.full(count, NO_FLAGS, np.uint8),
-            np.zeros(2 * self.families.size),
-            order,
-        )
-        return order[:active], memory
+        count, order, families = len(self.names), self.children_first, self.families
+        entries = np.zeros(2 * families.size)
+        network = NetworkArrays(self.nodes, families.axes, self.incidence, order, order, entries)
+        codes, flags = np.full(count, UNKNOWN, np.int32), np.full(count, NO_FLAGS, np.uint8)
+        return find_default_order(network, QueryArrays(*families[:-1]), codes, flags)
 
     @cached_property
     def nodes(self) -> Records:

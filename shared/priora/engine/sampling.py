@@ -13,8 +13,7 @@ def sample(
     graph: Graph, tables: Mapping[str, Floats], n: int, seed: int, interventions: Codes
 ) -> Codes:
     """Rows by variables. Each variable has its own random stream, so that neither the order of
-    the variables nor an intervention changes another variable's draws.
-    """
+    the variables nor an intervention changes another variable's draws."""
     generators = np.random.default_rng(seed).spawn(len(graph.names))
     streams = dict(zip(sorted(graph.names), generators, strict=True))
     columns = np.zeros((len(graph.names), n), np.int32)

@@ -68,9 +68,7 @@ def error_at(
 
 def unsupported_node(line: int, name: str, kind: str) -> InvalidInput:
     return error_at(
-        line,
-        name,
-        f"{kind} nodes are not supported. Make it a discrete chance node, or remove it.",
+        line, name, f"{kind} nodes are not supported. Make it a discrete chance node, or remove it."
     )
 
 

@@ -100,8 +100,7 @@ def _min_fill_score(
     graph: Integers, v: int, states: Floats, neighbours: Integers, attempt: int
 ) -> float:
     """The weight of the fill-in edges that eliminating `v` would add, with its message's size as a
-    tie-break. Attempts cycle through that, its mean per neighbour, and min-weight.
-    """
+    tie-break. Attempts cycle through that, its mean per neighbour, and min-weight."""
     degree = _set_bits(graph[v], neighbours, signed(MAX_WIDTH + 1))
     if degree > MAX_WIDTH:
         return _TOO_WIDE

@@ -155,8 +155,7 @@ def _add_to_bucket(work: Workspace, f: int) -> None:
 @kernel(inline=True)
 def _gather_axes(work: Workspace, v: int, message: Record, used: int) -> tuple[int, bool]:
     """Give `message` the other variables in the bucket of `v`, sorted by rank so that large
-    messages agree in layout. Returns the count of factors, and whether any needs a posterior.
-    """
+    messages agree in layout. Returns the count of factors, and whether any needs a posterior."""
     variables, axes = work.variables, work.axes
     end, members, has_target = used, 0, False
     variables[v].seen = v

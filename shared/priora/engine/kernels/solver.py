@@ -24,7 +24,7 @@ ANSWERED, BAD_CODE, TOO_LARGE, TOO_SLOW = 0, 1, 2, 3
 
 # Multiplications per variable that an attempt at a better elimination order is charged.
 _ATTEMPT_COST = 10_000.0  # a few times its real cost
-_DEFAULT_ORDER_ATTEMPT_COST = 10.0  # far less, as this order is found once and used often
+_SETUP_COST = 10.0  # far less for the default order, which is found once and used often
 _NO_BUDGET = 1e12  # entries; above any real budget
 
 
@@ -60,6 +60,7 @@ def solve(
     Returns the status and, on failure, the row, the memory or cost that its plan needs, and that
     plan's `widest` and `width`.
     """
+    # The fields arrive one by one, as numba takes 2 microseconds longer to dispatch on tuples.
     network = NetworkArrays(nodes, axes, incidence, children_first, order, entries)
     query = QueryArrays(targets, target_axes, exact_probability, maximise)
     work = _workspace(network, query)
@@ -100,41 +101,15 @@ def solve(
 
 @kernel
 def find_default_order(
-    nodes: Records,
-    incidence: Integers,
-    children_first: Integers,
-    targets: Records,
-    axes: Records,
-    exact_probability: bool,
-    maximise: bool,
-    codes: Codes,
-    flags: NDArray[np.uint8],
-    dummy: Floats,
-    order: Integers,
-) -> tuple[int, float]:
-    """Find an elimination order for the whole network: `codes` observes nothing and `targets` has
-    every family. The probabilities do not matter, so `dummy` stands in for every array of them.
-
-    Returns the count of variables written to `order`, and its plan's memory.
-    """
-    network = NetworkArrays(nodes, axes, incidence, children_first, children_first, dummy)
-    query = QueryArrays(targets, axes, exact_probability, maximise)
-    work = _workspace(network, query)
-    set_evidence(nodes, codes, flags, work.variables)
-    inputs, _ = select_factors(network, query, flags, dummy, 0.0, dummy, work)
-    chosen = plan(
-        children_first,
-        query,
-        work,
-        inputs,
-        signed(0),
-        _NO_BUDGET,
-        np.inf,
-        _DEFAULT_ORDER_ATTEMPT_COST,
-    )
-    for rank in range(chosen.active):
-        order[rank] = work.order[rank]
-    return chosen.active, chosen.memory
+    network: NetworkArrays, families: QueryArrays, codes: Codes, flags: NDArray[np.uint8]
+) -> tuple[Integers, float]:
+    """An elimination order for the whole network, and its plan's memory. `codes` and `flags` must
+    hold no evidence. The probabilities do not matter, so `entries` stands in for all of them."""
+    work, dummy = _workspace(network, families), network.entries
+    set_evidence(network.nodes, codes, flags, work.variables)
+    inputs, _ = select_factors(network, families, flags, dummy, 0.0, dummy, work)
+    best = plan(network.order, families, work, inputs, signed(0), _NO_BUDGET, np.inf, _SETUP_COST)
+    return work.order[: best.active], best.memory
 
 
 @kernel
