@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from priora.codebook.book import Codebook
 from priora.codebook.cells import Cells, Column, columns_of
 from priora.codebook.dates import are_dates, is_date
+from priora.codebook.declarations import Declaration
 from priora.codebook.variables import Category, Variable
 from priora.errors import InvalidInput, suggestion
-from priora.study.variables import Declaration
 from priora.text.spelling import UNKNOWN_IN_TABLES, fold, is_padded, number, span, text
 
 MOST_CODES = 8

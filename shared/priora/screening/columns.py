@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from priora.codebook import Category, Variable
 from priora.codebook.columns import infer_variable, read_column
+from priora.codebook.declarations import Declaration
 from priora.errors import InvalidInput
 from priora.screening.cautions import Caution
 from priora.screening.identifiers import Key
 from priora.screening.screen import screen
 from priora.study import Study
-from priora.study.variables import Declaration
 
 _OF_COLUMNS = (
     "near_perfect",

@@ -7,10 +7,10 @@ import pandas as pd
 
 from priora.codebook import Category
 from priora.codebook.columns import MOST_STATES, Unusable, infer_variable, read_column
+from priora.codebook.declarations import Declaration
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Indices
 from priora.study import Study
-from priora.study.variables import Declaration
 from priora.text.phrases import listed
 
 

@@ -3,16 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from marshmallow import ValidationError, fields, validate, validates_schema
 
 from priora.baselines.catalogue import CLASSIFIERS, Span
 from priora.errors import InvalidInput, suggestion
 from priora.study.sections import Section, about, whole
-
-if TYPE_CHECKING:
-    from priora.study.document import Study
 
 DEFAULT_BASELINES = ("logistic_regression", "random_forest")
 OBJECTIVES = ("auc", "accuracy", "balanced_accuracy", "f1", "log_loss", "brier", "auc_accuracy_f1")
@@ -61,7 +58,18 @@ class Tuning:
     fixed: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
-def fits_per_fold(study: Study) -> int:
+class BaselinePlan(Protocol):
+    """The part of a study that this module describes."""
+
+    @property
+    def baselines(self) -> tuple[str, ...]: ...
+    @property
+    def selection(self) -> tuple[Selection, ...]: ...
+    @property
+    def tuning(self) -> Tuning | None: ...
+
+
+def fits_per_fold(study: BaselinePlan) -> int:
     """The work of one outer fold: a fit for each candidate, and one for each of its trials.
 
     A wrapper counts one for every 20 subsets that it may try, since they are small and most

@@ -9,6 +9,7 @@ from marshmallow import fields, validate
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from priora.codebook.declarations import Declaration
 from priora.errors import InvalidInput
 from priora.study.baselines import (
     DEFAULT_BASELINES,
@@ -24,7 +25,7 @@ from priora.study.network import NetworkPlan, NetworkPlanSchema
 from priora.study.sections import Label, Section, about, load
 from priora.study.table import TableOptionsSchema
 from priora.study.validation import Validation, ValidationSchema
-from priora.study.variables import Declaration, DeclarationSchema
+from priora.study.variables import DeclarationSchema
 from priora.tables.options import TableOptions
 
 valid_name = validate.Regexp(

@@ -12,9 +12,9 @@ from priora.codebook.columns import (
     read_column,
     read_findings,
 )
+from priora.codebook.declarations import Declaration
+from priora.codebook.fhir_source import FhirSource
 from priora.errors import InvalidInput
-from priora.study.fhir import FhirSource
-from priora.study.variables import Declaration
 
 NUMBERS = [str(number + 0.5) for number in range(30)]
 
