@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Table, cpu_seconds
-from priora.codebook.columns import MOST_CODES, MOST_STATES, infer_codebook, read_findings
+from priora.codebook.columns import infer_and_read
+from priora.codebook.type_inference import MAX_CODES, MOST_STATES
 from priora.tables import read_chunks, read_table
 
 
@@ -81,7 +82,7 @@ def _memory(files: dict[int, bytes]) -> Table:
 
 def _with_priora(data: bytes, target: str) -> np.ndarray:
     frame = read_table(io.BytesIO(data), "cohort.csv")
-    return read_findings(frame, infer_codebook(frame, target))[0]
+    return infer_and_read(frame, target)[1]
 
 
 def _with_pandas(data: bytes, delimiter: str, target: str, engine: str) -> np.ndarray:
@@ -89,7 +90,7 @@ def _with_pandas(data: bytes, delimiter: str, target: str, engine: str) -> np.nd
     frame = pd.read_csv(io.BytesIO(data), sep=delimiter, engine=engine, na_values=["?"])
     findings = {}
     for name, column in frame.items():
-        if column.dtype.kind in "if" and column.nunique() > MOST_CODES:
+        if column.dtype.kind in "if" and column.nunique() > MAX_CODES:
             findings[name] = column.to_numpy(float)
             continue
         positions, spellings = pd.factorize(column)
@@ -121,7 +122,7 @@ def _stream(path: Path) -> None:
 def _train(path: Path) -> None:
     with path.open("rb") as file:
         frame = read_table(file, path.name)
-    read_findings(frame, infer_codebook(frame, "cardio"))
+    infer_and_read(frame, "cardio")
 
 
 def _train_with_pandas(path: Path) -> None:

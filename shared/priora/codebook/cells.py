@@ -1,9 +1,9 @@
-"""A column's cells, sorted so that Python need look only once at each distinct value."""
+"""A frame's columns, dictionary-encoded so that each distinct cell is parsed and read only once."""
 
-import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -11,169 +11,148 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from priora.codebook.scanning import parse_numbers, tally_few, words_of
+from priora.codebook.variables import Category, Variable
 from priora.errors import InvalidInput
-from priora.text.spelling import text
+from priora.numerics.arrays import Floats, Indices
+from priora.text.spelling import UNKNOWN_IN_TABLES, text
 
-_FEW = 16
-"""A run of text with no more distinct cells than this is tallied, and not parsed."""
+_PLAIN_NUMBER = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d*)?(?:[eE][-+]\d\d)?$"
+"""A number that a double can stand for. `01` and integers of over 15 digits may be codes."""
 
-_NOWHERE = np.empty(0, dtype=np.intp)
+_FEW_DISTINCT = 16
+"""Text with no more distinct cells than this is probably categorical, so it is kept as typed."""
+
+_BATCH_CELLS = 500_000
+"""Enough to amortise compiling the pattern, and few enough to bound the copies in memory."""
 
 
 @dataclass(frozen=True)
-class Cells:
-    """A run of a column's cells: plain, finite `numbers`, and the rest as distinct `spellings`.
+class InvalidCell:
+    """The first cell of a column that its variable refused, and how many `cells` it refused."""
 
-    `numbers` has an entry for every cell, NaN where the cell is no such number, and `rows` lists
-    the cells that are spelt. If `numbers` is None, they all are. The spelt cells hold
-    `spellings[positions]`, and `counts` says how often each spelling occurs.
+    column: str
+    cells: int
+    row: object
+    message: str
+
+    def error(self) -> InvalidInput:
+        return InvalidInput(f"Row {self.row}: {self.message}", fields=[self.column])
+
+
+@dataclass(frozen=True)
+class ParsedColumn:
+    """A column as `codes`, one for each row, into a dictionary of its distinct cells.
+
+    `numbers` has an entry for each code, which is NaN unless the cell is a plain number. `texts`
+    has the other cells by code, with "" for a null.
     """
 
-    numbers: NDArray[np.float64] | None
-    rows: NDArray[np.intp]
-    spellings: Sequence[str]
-    positions: NDArray[np.integer[Any]]
-    counts: Sequence[int]
+    series: pd.Series
+    codes: NDArray[np.int32]
+    numbers: Floats
+    texts: Mapping[int, str]
 
-    def __len__(self) -> int:
-        return len(self.positions if self.numbers is None else self.numbers)
-
-    def tally(self, *, numbers: bool) -> Iterator[tuple[str, int]]:
-        """Each distinct spelling and, if asked, each distinct number, with its count."""
-        cells = (
-            self.spelling(~np.isnan(self.numbers)) if numbers and self.numbers is not None else self
-        )
-        return zip(cells.spellings, cells.counts, strict=True)
-
-    def spelling(self, chosen: NDArray[np.bool_] | None) -> Self:
-        """The same cells, with the chosen numbers spelt too."""
-        if chosen is None or self.numbers is None:
-            return self
-        rows = np.flatnonzero(chosen)
-        positions, distinct = pd.factorize(self.numbers[rows])
-        return type(self)(
-            self.numbers,
-            np.concatenate([self.rows, rows]),
-            [*self.spellings, *map(text, distinct.tolist())],
-            np.concatenate([self.positions, positions + len(self.spellings)]),
-            [*self.counts, *np.bincount(positions).tolist()],
-        )
-
-    def spread(self, by_spelling: Sequence[float], values: NDArray[np.float64]) -> None:
-        """Write each spelling's value wherever it occurs."""
-        if self.numbers is None:
-            np.array(by_spelling).take(self.positions, out=values, mode="clip")
-        elif self.spellings:
-            values[self.rows] = np.array(by_spelling)[self.positions]
-
-    def first_of(self, positions: Sequence[int]) -> tuple[int, int]:
-        """The first cell that holds one of some spellings, and which one it holds."""
-        found = np.flatnonzero(np.isin(self.positions, positions))
-        rows = found if self.numbers is None else self.rows[found]
-        return int(rows.min()), int(self.positions[found[rows.argmin()]])
-
-
-_SORTED: dict[int, Sequence[Cells]] = {}
-"""The runs of each column of text that has been scanned, for as long as it lives.
-
-Arrow's arrays never change, so inferring a variable and reading its values can share one scan.
-"""
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column of a frame. `array` is pandas' or numpy's, and `rows` is the frame's index."""
-
-    name: str
-    array: Any
-    rows: pd.Index
-
-    @classmethod
-    def of(cls, series: pd.Series) -> Self:
-        return cls(str(series.name), series.array, series.index)
+    @property
+    def name(self) -> str:
+        return str(self.series.name)
 
     @property
     def declares_states(self) -> bool:
-        return isinstance(self.array, pd.Categorical)
+        return isinstance(self.series.dtype, pd.CategoricalDtype)
 
-    @property
-    def is_ordered(self) -> bool:
-        return self.declares_states and bool(self.array.ordered)
+    @cached_property
+    def counts(self) -> Indices:
+        return np.bincount(self.codes, minlength=len(self.numbers))
 
-    def cells(self) -> Sequence[Cells]:
-        """The cells in runs, in order. A null is spelt as an empty text, or is a NaN."""
-        if self.declares_states:
-            spellings = ["", *map(text, self.array.categories)]
-            positions = self.array.codes.astype(np.intp) + 1
-            counts = np.bincount(positions, minlength=len(spellings)).tolist()
-            return [Cells(None, _NOWHERE, spellings, positions, counts)]
-        if (numbers := _exact_floats(self.array)) is not None:
-            return [Cells(numbers, _NOWHERE, (), _NOWHERE, ())]
-        texts = _as_text(self.array)
-        if (runs := _SORTED.get(id(texts))) is None:
-            runs = _SORTED[id(texts)] = [_sort_text(chunk) for chunk in texts.chunks if len(chunk)]
-            weakref.finalize(texts, _SORTED.pop, id(texts), None)
-        return runs
+    def spellings(self, wanted: NDArray[np.bool_]) -> dict[int, str]:
+        """`texts`, and then the text of each `wanted` number."""
+        numbers = zip(np.flatnonzero(wanted).tolist(), self.numbers[wanted].tolist(), strict=True)
+        return {**self.texts, **{code: text(number) for code, number in numbers}}
 
-
-def columns_of(frame: pd.DataFrame) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
-    # Making a Series of each column would take as long as reading a wide table does.
-    arrays = frame._iter_column_arrays()  # type: ignore[operator]
-    for name, array in zip(map(str, frame.columns.tolist()), arrays, strict=True):
-        if name in columns:
-            raise InvalidInput(f"Two columns are called {name!r}. Rename one.", fields=[name])
-        columns[name] = Column(name, array, frame.index)
-    return columns
+    def read(self, variable: Variable) -> tuple[Floats, InvalidCell | None]:
+        """Each row's value, which is NaN if the variable refuses the cell."""
+        values, errors, blank = self.numbers.copy(), {}, variable.blank
+        for code, raw in self.spellings(_needs_reading(self.numbers, variable)).items():
+            try:
+                values[code] = variable.read(raw if blank is None else text(raw) or blank)
+            except InvalidInput as error:
+                values[code] = np.nan
+                if self.counts[code] and text(raw).casefold() not in UNKNOWN_IN_TABLES:
+                    errors[code] = str(error)
+        if not errors:
+            return values.take(self.codes), None
+        rows = np.flatnonzero(np.isin(self.codes, list(errors)))
+        row, message = self.series.index[rows[0]], errors[int(self.codes[rows[0]])]
+        return values.take(self.codes), InvalidCell(variable.name, len(rows), row, message)
 
 
-def _exact_floats(column: Any) -> NDArray[np.float64] | None:
-    """A numeric column as doubles, unless it has an infinity or an integer too long for one."""
-    if column.dtype.kind not in "iuf":
-        return None
-    if isinstance(column, np.ndarray):
-        numbers = column.astype(np.float64, copy=False)
-    else:
-        numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
-    largest = np.inf if column.dtype.kind == "f" else 2.0**53
-    return None if (np.abs(numbers) >= largest).any() else numbers
+def parse_columns(frame: pd.DataFrame, skip: Collection[str] = ()) -> dict[str, ParsedColumn]:
+    """Every column but those to `skip`, by name."""
+    names = pd.Index(map(str, frame.columns.tolist()), dtype=object)
+    for name in names[names.duplicated()]:
+        raise InvalidInput(f"Two columns are called {name!r}. Rename one.", fields=[name])
+    wanted = (series for name, series in frame.items() if str(name) not in skip)
+    batches = batched(wanted, _BATCH_CELLS // (len(frame) + 1) + 1, strict=False)
+    return {column.name: column for batch in batches for column in _parse_batch(batch)}
 
 
-def _as_text(column: Any) -> pa.ChunkedArray:
-    if isinstance(column, pd.arrays.ArrowStringArray):
-        return column.__arrow_array__()
-    return _as_text(pd.Series(column, copy=False).astype(pd.StringDtype("pyarrow")).array)
+def parse_column(series: pd.Series) -> ParsedColumn:
+    return next(_parse_batch([series]))
 
 
-def _sort_text(chunk: pa.Array) -> Cells:
-    chunk = chunk.fill_null("") if chunk.null_count else chunk
-    _, offset_buffer, data_buffer = chunk.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(chunk) + 1, 8 * chunk.offset)
-    data = np.frombuffer(data_buffer, np.uint8)
-    offsets.flags.writeable = data.flags.writeable = False  # so that numba compiles one version
+def _parse_batch(batch: Sequence[pd.Series]) -> Iterator[ParsedColumn]:
+    """Arrow compiles a pattern at every call, so one call parses the numbers of many columns."""
+    encoded = list(map(_encode, batch))
+    pending = [entries for _, entries in encoded if isinstance(entries, pa.Array)]
+    parsed = iter(_parse_numbers(pending) if pending else ())
+    for series, (codes, entries) in zip(batch, encoded, strict=True):
+        if isinstance(entries, list):
+            numbers, texts = np.full(len(entries), np.nan), dict(enumerate(entries))
+        elif isinstance(entries, np.ndarray):
+            numbers, texts = entries, dict.fromkeys(np.flatnonzero(np.isnan(entries)).tolist(), "")
+        else:
+            numbers = next(parsed)
+            others = np.flatnonzero(np.isnan(numbers))
+            spellings = entries.take(others).to_pylist() if len(others) else []
+            texts = dict(zip(others.tolist(), spellings, strict=True))
+        yield ParsedColumn(series, codes, numbers, texts)
 
-    positions, tally = np.empty(len(chunk), np.uint8), np.zeros((_FEW, 2), np.int64)
-    if distinct := tally_few(offsets, words_of(data), positions, tally):
-        firsts, counts = tally[:distinct].T.tolist()
-        return Cells(
-            None,
-            _NOWHERE,
-            [str(data[offsets[at] : offsets[at + 1]].data, "utf-8") for at in firsts],
-            positions,
-            counts,
-        )
 
-    numbers = np.empty(len(chunk))
-    long, spelt = parse_numbers(offsets, data, numbers)
-    if long:
-        rows = np.flatnonzero(np.isinf(numbers))
-        numbers[rows] = (chunk if long == len(chunk) else chunk.take(rows)).cast(pa.float64())
-    if not spelt:
-        return Cells(numbers, _NOWHERE, (), _NOWHERE, ())
-    rows = np.flatnonzero(np.isnan(numbers) & (offsets[1:] > offsets[:-1]))
-    encoded = pc.dictionary_encode(chunk if spelt == len(chunk) else chunk.take(rows))
-    indices = encoded.indices.to_numpy()
-    return Cells(
-        numbers, rows, encoded.dictionary.to_pylist(), indices, np.bincount(indices).tolist()
-    )
+def _encode(series: pd.Series) -> tuple[NDArray[np.int32], list[str] | Floats | pa.Array]:
+    """Codes and their dictionary: a list of states, doubles, or Arrow text that needs parsing."""
+    array = series.array
+    if isinstance(array, pd.Categorical):
+        return array.codes.astype(np.int32) + 1, ["", *map(text, array.categories)]
+    if array.dtype.kind in "iuf":
+        numbers = array.to_numpy(dtype=np.float64, na_value=np.nan)
+        # Infinities, and integers that a double would round, are read as text.
+        if not (np.abs(numbers) >= (np.inf if array.dtype.kind == "f" else 2.0**53)).any():
+            encoded = pa.array(numbers).dictionary_encode()
+            return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+    if not isinstance(array, pd.arrays.ArrowStringArray):
+        array = series.astype(pd.StringDtype("pyarrow")).array
+    cells = pa.array(array)
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    encoded = (cells.fill_null("") if cells.null_count else cells).dictionary_encode()
+    entries = encoded.dictionary
+    few = len(entries) <= _FEW_DISTINCT
+    return encoded.indices.to_numpy(), entries.to_pylist() if few else entries
+
+
+def _parse_numbers(columns: Sequence[pa.Array]) -> list[Floats]:
+    """Each text's plain number, or NaN. A cast alone would fail at `?`, and take `01` for 1."""
+    cells = pa.concat_arrays(columns)
+    plain = pc.if_else(pc.match_substring_regex(cells, _PLAIN_NUMBER), cells, None)
+    numbers = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.split(numbers, np.cumsum([len(column) for column in columns[:-1]], dtype=np.intp))
+
+
+def _needs_reading(numbers: Floats, variable: Variable) -> NDArray[np.bool_]:
+    """The numbers that are not their own value: codes of states, missing codes and outliers."""
+    if isinstance(variable, Category):
+        return ~np.isnan(numbers)
+    low, high = variable.limits or (-np.inf, np.inf)
+    outside = (numbers < low) | (numbers > high)
+    if variable.missing:
+        outside |= np.isin(numbers, list(variable.missing_numbers))
+    return outside

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from priora.codebook import Category
-from priora.codebook.columns import MOST_STATES, Unusable, infer_variable, read_column
+from priora.codebook.columns import infer_variable, read_column
 from priora.codebook.declarations import Declaration
+from priora.codebook.type_inference import MOST_STATES, Unusable
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Indices
 from priora.study import Study

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook, Variable
-from priora.codebook.columns import Misfit, read_column, read_findings
+from priora.codebook.cells import InvalidCell
+from priora.codebook.columns import read_column, read_findings
 from priora.errors import InvalidInput, suggestion
 from priora.scores.design_effect import row_weights
 from priora.screening.cautions import Caution, small_classes
@@ -121,7 +122,11 @@ def _absent(codebook: Codebook, frame: pd.DataFrame) -> Iterator[Caution]:
 
 
 def _unread(
-    cells: pd.Series, values: NDArray[np.float64], variable: Variable, misfit: Misfit, fate: str
+    cells: pd.Series,
+    values: NDArray[np.float64],
+    variable: Variable,
+    misfit: InvalidCell,
+    fate: str,
 ) -> Caution:
     """Names the rows of the cells that `variable` refused, which are among those read as NaN."""
     unknown = cells[np.isnan(values)]

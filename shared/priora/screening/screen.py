@@ -8,11 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from priora.codebook import Category, Codebook
-from priora.codebook.columns import (
-    Misfit,
-    infer_codebook,
-    read_findings,
-)
+from priora.codebook.cells import InvalidCell
+from priora.codebook.columns import infer_and_read
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Indices
 from priora.scores.design_effect import row_weights
@@ -51,7 +48,7 @@ class Screening:
     groups: Indices
     group: str | None
     counts: Mapping[str, int]
-    misfits: Sequence[Misfit]
+    misfits: Sequence[InvalidCell]
     cautions: Sequence[Caution]
 
 
@@ -64,8 +61,7 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
     unused = dict.fromkeys(study.ignore, "The study ignores it.") | _reasons(identifiers)
     if study.group is not None:
         unused[study.group] = "It is the study's group: rows that share it stay in one fold."
-    codebook = infer_codebook(table, study.target, study.variables, unused)
-    values, misfits = read_findings(table, codebook)
+    codebook, values, misfits = infer_and_read(table, study.target, study.variables, unused)
 
     identifiers |= nameless_identifiers(table, study, codebook, values, labels, identifiers)
     group = study.group if study.group is not None else choose_group(table, identifiers)
@@ -123,7 +119,7 @@ def unlabelled(rows: int, target: str) -> list[Caution]:
     return [Caution("unlabelled", message, (target,))] if rows else []
 
 
-def unread(misfit: Misfit) -> Caution:
+def unread(misfit: InvalidCell) -> Caution:
     message = (
         f"{counted(misfit.cells, 'value')} of {misfit.column!r} counted as unknown. "
         f"The first is in row {misfit.row}: {misfit.message}"
