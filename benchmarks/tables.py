@@ -52,8 +52,8 @@ def _speed(files: dict[str, tuple[bytes, str, str]]) -> Table:
         "CPU milliseconds from a CSV file's bytes to the matrix of its findings' values, with each "
         "column's kind and states inferred. pandas is told the delimiter, is timed with both of "
         "its engines, and codes the columns with `nunique` and `factorize`; the two matrices are "
-        "checked to be equal. The target is 2x the faster engine. On long tables, over half of "
-        "Priora's time is Arrow splitting the text into cells.",
+        "checked to be equal. Priora parses each cell once, through `infer_and_read`. The ratio "
+        "is to the faster engine.",
         ["Table", "Rows by findings", "Priora", "pandas, C", "pandas, Arrow", "Ratio"],
         rows,
     )
@@ -73,8 +73,7 @@ def _memory(files: dict[int, bytes]) -> Table:
     return Table(
         "Memory to read a table",
         "Megabytes added to a fresh process's peak resident size by copies of the cardiovascular "
-        "cohort. The target is a constant for chunks, and growth no faster than the file's for "
-        "the whole table and its values.",
+        "cohort.",
         ["Rows", "File", "In chunks", "Whole, with values", "pandas, with values"],
         rows,
     )

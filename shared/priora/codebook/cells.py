@@ -88,7 +88,7 @@ class ParsedColumn:
 
 def parse_columns(frame: pd.DataFrame, skip: Collection[str] = ()) -> dict[str, ParsedColumn]:
     """Every column but those to `skip`, by name."""
-    names = pd.Index(map(str, frame.columns.tolist()), dtype=object)
+    names = pd.Index([str(name) for name in frame.columns.tolist()], dtype=object)
     for name in names[names.duplicated()]:
         raise InvalidInput(f"Two columns are called {name!r}. Rename one.", fields=[name])
     wanted = (series for name, series in frame.items() if str(name) not in skip)

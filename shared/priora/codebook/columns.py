@@ -1,6 +1,6 @@
 """From a table's columns to variables, and to their values.
 
-Nothing here looks at a diagnosis and a finding together, so it cannot leak labels between folds.
+Each column is read without the labels, so nothing leaks between folds.
 A frame's index numbers its rows in messages. A column of pandas' `category` type declares its
 states, as a nominal attribute in an ARFF file does.
 """

@@ -14,6 +14,8 @@ DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 @dataclass(frozen=True)
 class Declaration:
+    """The keys under `variables.NAME`. `codes` maps the cohort's raw codes to `states`."""
+
     kind: str | None = None
     states: tuple[str, ...] = ()
     codes: Mapping[str, str] = field(default_factory=dict)
@@ -100,10 +102,10 @@ class Declaration:
         except InvalidInput:
             return replace(category, states=(self.blank, *states), blank=self.blank)
 
-    def _means_unknown(self, spelt: str) -> bool:
+    def _means_unknown(self, cell: str) -> bool:
         words = {*UNKNOWN_IN_TABLES, *(fold(code, keep_padding=False) for code in self.missing)}
-        spellings = {text(spelt).casefold(), fold(spelt, keep_padding=False)}
-        return spelt not in self.states and not words.isdisjoint(spellings)
+        spellings = {text(cell).casefold(), fold(cell, keep_padding=False)}
+        return cell not in self.states and not words.isdisjoint(spellings)
 
     @property
     def _direction(self) -> int:

@@ -27,7 +27,7 @@ _YES_AND_NO = (
     ("present", "absent"),
     ("positive", "negative"),
 )
-_OLDEST_YEARS = 150
+_OLDEST_YEARS = 150  # beyond any human age
 
 
 @dataclass(frozen=True)
@@ -62,22 +62,22 @@ class FhirSource:
                 units.convert(1, YEARS, unit)
 
     def meanings(self, variable: Variable) -> dict[str, str | None]:
-        """The variable's value for each of FHIR's words, with None for unknown.
+        """The variable's value for each FHIR code, with None for unknown.
 
-        What the study leaves out is supplied where the states plainly say it, and never guessed.
+        What the study leaves out is filled in only where the states' names are unambiguous.
         """
         states = variable.states if isinstance(variable, Category) else ()
         if self.patient == "gender":
-            plain, needed = _genders(states), ["male", "female"]
+            implied, needed = _genders(states), ["male", "female"]
         elif self.condition:
-            plain, needed = _yes_and_no(states, "present", "refuted"), ["present", "refuted"]
+            implied, needed = _yes_and_no(states, "present", "refuted"), ["present", "refuted"]
         else:
-            plain, needed = _yes_and_no(states, "true", "false"), []
+            implied, needed = _yes_and_no(states, "true", "false"), []
         stated = {
             word.lower() if word in ("True", "False") else word: _value(variable, raw)
             for word, raw in self.values.items()
         }
-        meanings = {**plain, **stated}
+        meanings = {**implied, **stated}
         if not set(needed) <= meanings.keys():
             listed = f"Its states are {', '.join(states[:10])}. " if states else ""
             raise InvalidInput(
@@ -105,10 +105,10 @@ def _genders(states: Sequence[str]) -> dict[str, str]:
 
 
 def _yes_and_no(states: Sequence[str], yes: str, no: str) -> dict[str, str]:
-    spelt = {fold(state): state for state in states}
+    folded = {fold(state): state for state in states}
     for pair in _YES_AND_NO:
-        if len(states) == 2 and spelt.keys() == set(pair):
-            return {yes: spelt[pair[0]], no: spelt[pair[1]]}
+        if len(states) == 2 and folded.keys() == set(pair):
+            return {yes: folded[pair[0]], no: folded[pair[1]]}
     return {}
 
 

@@ -1,4 +1,4 @@
-"""What a report's reader should know before trusting its scores."""
+"""Warnings for a report's reader, and the checks on sample size."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,12 +11,13 @@ from priora.numerics.arrays import Floats, Indices
 from priora.scores.crosstab import crosstab
 from priora.text.phrases import counted
 
-LEAST_ROWS = 10
-LEAST_GROUPS = 5
-"""A class with fewer rows, or in fewer groups, is too small to judge."""
+MIN_CLASS_ROWS = 10
+_MIN_CLASS_GROUPS = 5
+"""A class with fewer rows, or in fewer groups, is too small to score: one patient would
+move its sensitivity by over 10 points, or one group by over 20."""
 
-_PATIENTS_PER_FINDING = 5
-_FEW_GROUPS = 20
+_PATIENTS_PER_FINDING = 5  # events per variable (Vittinghoff and McCulloch, 2007)
+_FEW_GROUPS = 20  # with fewer clusters, a cluster bootstrap's intervals tend to be too narrow
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Caution:
     columns: tuple[str, ...] = ()
 
 
-def groups_by_class(labels: Indices, groups: Indices, classes: int) -> Indices:
+def _groups_by_class(labels: Indices, groups: Indices, classes: int) -> Indices:
     held = crosstab(groups, labels, (int(groups.max()) + 1, classes))
     return np.asarray(np.count_nonzero(held, axis=0))
 
@@ -36,20 +37,20 @@ def groups_by_class(labels: Indices, groups: Indices, classes: int) -> Indices:
 def judgeable(labels: Indices, groups: Indices, weights: Floats, classes: int) -> NDArray[np.bool_]:
     """Which classes have enough patients for their scores to mean something.
 
-    `weights` is what each row is worth in patients. Two groups will do if, like hospitals, they
-    are worth many.
+    `weights` sum to the effective sample size. Two groups will do if, like hospitals, they hold
+    many independent patients.
     """
-    spread = groups_by_class(labels, groups, classes)
-    enough = spread >= min(LEAST_GROUPS, int(groups.max()) + 1)
-    enough |= (spread > 1) & (np.bincount(labels, weights, classes) >= LEAST_ROWS)
-    return np.asarray(enough & (np.bincount(labels, minlength=classes) >= LEAST_ROWS))
+    spread = _groups_by_class(labels, groups, classes)
+    enough = spread >= min(_MIN_CLASS_GROUPS, int(groups.max()) + 1)
+    enough |= (spread > 1) & (np.bincount(labels, weights, classes) >= MIN_CLASS_ROWS)
+    return np.asarray(enough & (np.bincount(labels, minlength=classes) >= MIN_CLASS_ROWS))
 
 
 def small_classes(
     target: Category, labels: Indices, groups: Indices, weights: Floats
 ) -> Iterator[Caution]:
     classes = len(target.states)
-    rows, spread = np.bincount(labels, minlength=classes), groups_by_class(labels, groups, classes)
+    rows, spread = np.bincount(labels, minlength=classes), _groups_by_class(labels, groups, classes)
     for small in np.flatnonzero(~judgeable(labels, groups, weights, classes)):
         within = f" in {counted(spread[small], 'group')}" if spread[small] < rows[small] else ""
         yield Caution(
@@ -67,7 +68,7 @@ def small_classes(
 
 
 def small_cohort(codebook: Codebook, labels: Indices, weights: Floats) -> Iterator[Caution]:
-    """Patients outside the largest class are what limits a model, as events limit a regression."""
+    """The events-per-variable rule, where an event is a patient outside the largest class."""
     by_class = np.bincount(labels, weights)
     events, findings = round(by_class.sum() - by_class.max()), len(codebook.findings)
     if events < _PATIENTS_PER_FINDING * findings:

@@ -1,26 +1,26 @@
-"""Reads another table through the codebook of a model that exists already."""
+"""Screens an external cohort, through the codebook of a model that is already trained."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priora.codebook import Codebook, Variable
 from priora.codebook.cells import InvalidCell
 from priora.codebook.columns import read_column, read_findings
 from priora.errors import InvalidInput, suggestion
+from priora.numerics.arrays import Floats
 from priora.scores.design_effect import row_weights
 from priora.screening.cautions import Caution, small_classes
-from priora.screening.copies import find_duplicates
+from priora.screening.duplicates import find_duplicates
 from priora.screening.grouping import choose_group, named_identifiers, row_groups
-from priora.screening.names import spellings
 from priora.screening.screen import Screening, unlabelled
+from priora.screening.study_columns import column_lookup
 from priora.study import Study
 from priora.text.phrases import counted, listed
 
-_ROWS_NAMED = 50
+_MAX_ROWS_LISTED = 50  # keeps a caution readable
 
 
 def screen_external(
@@ -32,11 +32,11 @@ def screen_external(
     left out. Cautions count both and name their rows. If `strict`, either is refused.
     """
     target = codebook.target
-    study = _within(study, frame)
+    study = _restricted_to(study, frame)
     _refuse_other_tables(codebook, frame)
-    read, strange = read_column(frame[target.name], target)
-    if strict and strange:
-        raise strange.error()
+    read, invalid_label = read_column(frame[target.name], target)
+    if strict and invalid_label:
+        raise invalid_label.error()
     rows = np.flatnonzero(~np.isnan(read))
     if not len(rows):
         raise InvalidInput(
@@ -45,9 +45,9 @@ def screen_external(
             fields=[target.name],
         )
     table, labels = frame.iloc[rows], read[rows].astype(np.intp)
-    values, misfits = read_findings(table, codebook)
-    if strict and misfits:
-        raise misfits[0].error()
+    values, invalid_cells = read_findings(table, codebook)
+    if strict and invalid_cells:
+        raise invalid_cells[0].error()
     group = study.group
     if group is None:
         others = table.drop(columns=list(codebook.position), errors="ignore")
@@ -55,12 +55,12 @@ def screen_external(
     duplicates = find_duplicates(values, labels, row_groups(table, group))
     groups = duplicates.groups
 
-    foreign = strange.cells if strange else 0
+    unknown_class = invalid_label.cells if invalid_label else 0
     counts = {
         "total": len(frame),
         "used": len(rows),
-        "unlabelled": len(frame) - len(rows) - foreign,
-        "unknown_class": foreign,
+        "unlabelled": len(frame) - len(rows) - unknown_class,
+        "unknown_class": unknown_class,
         **duplicates.counts(),
     }
     cautions = [
@@ -69,21 +69,23 @@ def screen_external(
         *duplicates.cautions(),
         *unlabelled(counts["unlabelled"], target.name),
     ]
-    if strange:
-        fate = "Those rows were not scored."
-        cautions.append(_unread(frame[target.name], read, target, strange, fate))
-    for misfit in misfits:
-        at, cells = codebook.position[misfit.column], table[misfit.column]
-        fate = "They counted as unknown here; the service would refuse them."
-        cautions.append(_unread(cells, values[:, at], codebook.findings[at], misfit, fate))
+    if invalid_label:
+        outcome = "Those rows were not scored."
+        cautions.append(_invalid_values(frame[target.name], read, target, invalid_label, outcome))
+    for invalid in invalid_cells:
+        at, cells = codebook.position[invalid.column], table[invalid.column]
+        outcome = "They counted as unknown here; the service would refuse them."
+        cautions.append(
+            _invalid_values(cells, values[:, at], codebook.findings[at], invalid, outcome)
+        )
     return Screening(
-        study, codebook, rows, values, labels, groups, group, counts, misfits, cautions
+        study, codebook, rows, values, labels, groups, group, counts, invalid_cells, cautions
     )
 
 
-def _within(study: Study, frame: pd.DataFrame) -> Study:
+def _restricted_to(study: Study, frame: pd.DataFrame) -> Study:
     """Another hospital's table need not have every column that the study names."""
-    known = spellings(frame.columns)
+    known = column_lookup(frame.columns)
     present = tuple(known[name] for name in study.validation.subgroups if name in known)
     return replace(
         study,
@@ -121,23 +123,23 @@ def _absent(codebook: Codebook, frame: pd.DataFrame) -> Iterator[Caution]:
         )
 
 
-def _unread(
+def _invalid_values(
     cells: pd.Series,
-    values: NDArray[np.float64],
+    values: Floats,
     variable: Variable,
-    misfit: InvalidCell,
-    fate: str,
+    invalid: InvalidCell,
+    outcome: str,
 ) -> Caution:
     """Names the rows of the cells that `variable` refused, which are among those read as NaN."""
     unknown = cells[np.isnan(values)]
-    spelt = unknown.drop_duplicates().iloc[: 2 * _ROWS_NAMED]
-    refused = [raw for at, raw in enumerate(spelt) if read_column(spelt.iloc[[at]], variable)[1]]
-    named = unknown.index[unknown.isin(refused)][:_ROWS_NAMED]
-    more = f" and {misfit.cells - len(named):,} more" if misfit.cells > len(named) else ""
+    distinct = unknown.drop_duplicates().iloc[: 2 * _MAX_ROWS_LISTED]  # some mean unknown
+    refused = [c for at, c in enumerate(distinct) if read_column(distinct.iloc[[at]], variable)[1]]
+    named = unknown.index[unknown.isin(refused)][:_MAX_ROWS_LISTED]
+    more = f" and {invalid.cells - len(named):,} more" if invalid.cells > len(named) else ""
     return Caution(
         "unread_values",
-        f"The model cannot read {counted(misfit.cells, 'value')} of {variable.name!r}, in "
-        f"{'row' if misfit.cells == 1 else 'rows'} {', '.join(map(str, named))}{more}. {fate} "
-        f"The first: {misfit.message}",
+        f"The model cannot read {counted(invalid.cells, 'value')} of {variable.name!r}, in "
+        f"{'row' if invalid.cells == 1 else 'rows'} {', '.join(map(str, named))}{more}. {outcome} "
+        f"The first: {invalid.message}",
         (variable.name,),
     )

@@ -7,94 +7,101 @@ import pandas as pd
 
 from priora.codebook import Codebook, Measurement
 from priora.numerics.arrays import Floats, Indices
-from priora.screening.identifiers import Key, Kind, by_name, by_numbers, by_texts, marks_people
-from priora.screening.signs import LEAST_DISTINCT, Likeness
+from priora.screening.identifier_statistics import MIN_DISTINCT, RowDistance
+from priora.screening.identifiers import (
+    IdColumn,
+    IdKind,
+    is_subject_constant,
+    kind_by_name,
+    kind_of_integers,
+    kind_of_texts,
+)
 from priora.study import Study
 
-_COMPARED = 100
-"""Rows are compared on at most this many findings."""
+_MAX_COMPARED = 100
+"""Rows are compared on at most this many findings, which bounds the cost on a wide table."""
 
 
-def named_identifiers(table: pd.DataFrame, study: Study) -> dict[str, Kind]:
-    """The study's `id`, and the columns whose names give them away."""
-    kinds = {name: by_name(table[name]) for name in _open_to_doubt(table.columns, study)}
-    declared = {} if study.id is None else {study.id: Kind.PERSON}
+def named_identifiers(table: pd.DataFrame, study: Study) -> dict[str, IdKind]:
+    """The study's `id`, and the columns that are named like identifiers."""
+    kinds = {name: kind_by_name(table[name]) for name in _undeclared(table.columns, study)}
+    declared = {} if study.id is None else {study.id: IdKind.PERSON}
     return {name: kind for name, kind in kinds.items() if kind is not None} | declared
 
 
-def nameless_identifiers(
+def inferred_identifiers(
     table: pd.DataFrame,
     study: Study,
     codebook: Codebook,
     values: Floats,
     labels: Indices,
-    named: Mapping[str, Kind],
-) -> dict[str, Kind]:
-    """Identifiers known by form and behaviour alone.
+    named: Mapping[str, IdKind],
+) -> dict[str, IdKind]:
+    """Identifiers detected from their values alone.
 
     A measurement taken once for each person behaves like the person's identifier, so at most one
     numeric column is taken for that, and none if the group is known already. A code that cuts
     across that group, as a batch does, cannot take its place.
     """
     group = study.group if study.group is not None else choose_group(table, named)
-    everything = _likeness(codebook, values, labels)
+    distance = _row_distance(codebook, values, labels)
     found, numeric_people = {}, []
-    for name in _open_to_doubt(table.columns.difference(list(named)), study):
+    for name in _undeclared(table.columns.difference(list(named)), study):
         position = codebook.position.get(name)
         finding = None if position is None else codebook.findings[position]
-        kind, others = None, everything.without(position)
+        kind, others = None, distance.without(position)
         if isinstance(finding, Measurement):
-            kind = by_numbers(table[name], values[:, position], others)
-            if kind is Kind.PERSON:
+            kind = kind_of_integers(table[name], values[:, position], others)
+            if kind is IdKind.PERSON:
                 numeric_people.append(name)
                 continue
-        elif finding is None or len(finding.states) >= LEAST_DISTINCT:
-            kind = by_texts(table[name], others)
-            if kind is Kind.PERSON and group is not None:
-                splits = Key.of(table[name]).splits(Key.of_owners(table[group]))
-                kind = Kind.ROW if splits else kind
+        elif finding is None or len(finding.states) >= MIN_DISTINCT:
+            kind = kind_of_texts(table[name], others)
+            if kind is IdKind.PERSON and group is not None:
+                splits = IdColumn.of(table[name]).splits(IdColumn.of_subjects(table[group]))
+                kind = IdKind.ROW if splits else kind
         if kind is not None:
             found[name] = kind
-    if numeric_people and group is None and Kind.PERSON not in found.values():
-        found[max(numeric_people, key=lambda name: table[name].nunique())] = Kind.PERSON
+    if numeric_people and group is None and IdKind.PERSON not in found.values():
+        found[max(numeric_people, key=lambda name: table[name].nunique())] = IdKind.PERSON
     return found
 
 
-def choose_group(table: pd.DataFrame, identifiers: Mapping[str, Kind]) -> str | None:
+def choose_group(table: pd.DataFrame, identifiers: Mapping[str, IdKind]) -> str | None:
     """Of the repeating identifiers of the best kind, the one that makes the fewest groups."""
-    keys = {name: Key.of_owners(table[name]) for name in identifiers}
+    keys = {name: IdColumn.of_subjects(table[name]) for name in identifiers}
     repeating = [name for name, key in keys.items() if key.repeats and key.groups().max() > 0]
     return min(repeating, key=lambda n: (identifiers[n], keys[n].groups().max(), n), default=None)
 
 
-def personal_finding(
+def grouping_finding(
     study: Study, codebook: Codebook, values: Floats, labels: Indices
 ) -> str | None:
-    """The finest measurement that marks people, for a table in which no identifier does.
+    """The per-person measurement with most distinct values, for a table with no identifier.
 
     It may be an identifier or a true finding. Grouping by it and keeping it is right for both.
     """
-    everything = _likeness(codebook, values, labels)
+    distance = _row_distance(codebook, values, labels)
     distinct = {
         name: len(np.unique(values[:, column]))
         for name, column in sorted(codebook.position.items())
         if name not in study.keep
         and isinstance(codebook.findings[column], Measurement)
-        and marks_people(values[:, column], everything.without(column))
+        and is_subject_constant(values[:, column], distance.without(column))
     }
     return max(distinct, key=distinct.__getitem__, default=None)
 
 
 def row_groups(table: pd.DataFrame, group: str | None) -> Indices:
-    return np.arange(len(table)) if group is None else Key.of_owners(table[group]).groups()
+    return np.arange(len(table)) if group is None else IdColumn.of_subjects(table[group]).groups()
 
 
-def _open_to_doubt(columns: Iterable[str], study: Study) -> list[str]:
-    """A column that the study keeps or describes is what the study says."""
+def _undeclared(columns: Iterable[str], study: Study) -> list[str]:
+    """A column that the study keeps or describes is never taken for an identifier."""
     settled = {study.target, study.id, study.group, *study.keep, *study.variables}
     return [name for name in columns if name not in settled]
 
 
-def _likeness(codebook: Codebook, values: Floats, labels: Indices) -> Likeness:
-    compared = sorted(codebook.position)[:: len(codebook.position) // _COMPARED + 1]
-    return Likeness(values, [codebook.position[name] for name in compared], labels)
+def _row_distance(codebook: Codebook, values: Floats, labels: Indices) -> RowDistance:
+    compared = sorted(codebook.position)[:: len(codebook.position) // _MAX_COMPARED + 1]
+    return RowDistance(values, [codebook.position[name] for name in compared], labels)

@@ -1,7 +1,7 @@
 """What people type in a cell that has no value: `unknown`, `not done`, 999.
 
 The codebook takes these as they stand unless a study lists them under `missing`. The leak check
-must see through them, since a stage that is `unknown` for every control is a blank in disguise.
+must count them as missing, since a stage that is `unknown` for every control leaks the label.
 """
 
 import re
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Category, Variable
-from priora.codebook.headings import words_in
+from priora.codebook.column_names import words_in
 from priora.numerics.arrays import Floats
 from priora.text.spelling import number
 
@@ -26,9 +26,9 @@ def recorded(finding: Variable, values: Floats) -> NDArray[np.bool_]:
     """Which of a finding's values are not unknown, its blank state or a placeholder."""
     known = np.isfinite(values)
     if not isinstance(finding, Category):
-        return known & ~np.isin(values, _far_codes(values[known]))
+        return known & ~np.isin(values, _sentinel_codes(values[known]))
     numbers = [number(state) for state in finding.states]
-    codes = _far_codes(np.array([value for value in numbers if value is not None]))
+    codes = _sentinel_codes(np.array([value for value in numbers if value is not None]))
     signed = any("+" in state for state in finding.states)  # then a dash is a negative result
     placeholders = [
         index
@@ -41,14 +41,14 @@ def recorded(finding: Variable, values: Floats) -> NDArray[np.bool_]:
     return known & ~np.isin(values, placeholders)
 
 
-def _far_codes(numbers: Floats) -> list[float]:
-    """The lowest and the highest number, if like -1 or 99 and off the others' scale."""
+def _sentinel_codes(numbers: Floats) -> list[float]:
+    """The lowest and the highest number, if like -1 or 99 and over two steps from the rest."""
     if not len(numbers) or (low := numbers.min()) == (high := numbers.max()):
         return []
     codes = []
     if _NINES.fullmatch(f"{high:.15g}") and numbers[numbers < high].max() < high - 2:
         codes.append(high)
-    if low == -1:  # it may also be the foot of the scale -1, 0, 1
+    if low == -1:  # it may also be the bottom of the scale -1, 0, 1
         rest = numbers[numbers > low]
         codes += [low] if rest.min() >= 0 and rest.max() > 1 else []
     elif _NINES.fullmatch(f"{-low:.15g}") and numbers[numbers > low].min() > low + 2:

@@ -5,28 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priora.codebook import Category, Codebook
 from priora.codebook.cells import InvalidCell
 from priora.codebook.columns import infer_and_read
 from priora.errors import InvalidInput
-from priora.numerics.arrays import Indices
+from priora.numerics.arrays import Floats, Indices
 from priora.scores.design_effect import row_weights
-from priora.screening.blanks import blank_cautions
 from priora.screening.cautions import Caution, small_classes, small_cohort
-from priora.screening.copies import find_duplicates
-from priora.screening.diagnoses import read_diagnoses
+from priora.screening.duplicates import find_duplicates
 from priora.screening.grouping import (
     choose_group,
+    grouping_finding,
+    inferred_identifiers,
     named_identifiers,
-    nameless_identifiers,
-    personal_finding,
     row_groups,
 )
-from priora.screening.identifiers import Key, Kind
-from priora.screening.leaks import blank_remedy, presence_leaks, suspects
-from priora.screening.names import for_table
+from priora.screening.identifiers import IdColumn, IdKind
+from priora.screening.leaks import blank_remedy, leak_cautions, presence_leaks
+from priora.screening.missingness import missingness_cautions
+from priora.screening.study_columns import resolve_columns
+from priora.screening.target import read_target
 from priora.study import Study
 from priora.text.phrases import counted
 
@@ -36,14 +35,14 @@ class Screening:
     """`rows` are the positions in the table of the labelled rows, which the arrays describe.
 
     `study` spells its columns as the table does. `group` is the column behind `groups`, if there
-    is one. The codebook's `unused` says why each other column was left out, and `misfits` tells
-    of the values outside a declared range, which became unknown.
+    is one. The codebook's `unused` says why each other column was left out, and `misfits` lists
+    the values outside a declared range, which became unknown.
     """
 
     study: Study
     codebook: Codebook
     rows: Indices
-    values: NDArray[np.float64]
+    values: Floats
     labels: Indices
     groups: Indices
     group: str | None
@@ -53,8 +52,8 @@ class Screening:
 
 
 def screen(frame: pd.DataFrame, study: Study) -> Screening:
-    study = for_table(study, frame.columns)
-    target, rows, labels = read_diagnoses(frame, study)
+    study = resolve_columns(study, frame.columns)
+    target, rows, labels = read_target(frame, study)
     table = frame if len(rows) == len(frame) else frame.iloc[rows]
 
     identifiers = named_identifiers(table, study)
@@ -63,13 +62,13 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
         unused[study.group] = "It is the study's group: rows that share it stay in one fold."
     codebook, values, misfits = infer_and_read(table, study.target, study.variables, unused)
 
-    identifiers |= nameless_identifiers(table, study, codebook, values, labels, identifiers)
+    identifiers |= inferred_identifiers(table, study, codebook, values, labels, identifiers)
     group = study.group if study.group is not None else choose_group(table, identifiers)
     useless = _constants(codebook, values, study) | presence_leaks(codebook, values, labels)
     unused = {**codebook.unused, **{k: v for k, v in useless.items() if k not in study.keep}}
     unused |= _reasons({name: kind for name, kind in identifiers.items() if name != study.group})
     if group is not None and study.group is None:
-        part = "that" if Key.of(table[group]).repeats else "whose first part"
+        part = "that" if IdColumn.of(table[group]).repeats else "whose first part"
         unused[group] = (
             f"It is an identifier {part} repeats, so rows that share it stay in one fold."
         )
@@ -82,9 +81,9 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
     )
     _refuse_without_findings(codebook, study)
     values = values if len(used) == values.shape[1] else values[:, used]
-    misfits = [misfit for misfit in misfits if misfit.column not in unused]
-    personal = None if group is not None else personal_finding(study, codebook, values, labels)
-    group = personal or group
+    misfits = [invalid for invalid in misfits if invalid.column not in unused]
+    by_finding = None if group is not None else grouping_finding(study, codebook, values, labels)
+    group = by_finding or group
     duplicates = find_duplicates(values, labels, row_groups(table, group))
     groups = duplicates.groups
     if groups.max() == 0:
@@ -94,14 +93,14 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
         )
     weights = row_weights(values, labels, groups)
     cautions = (
-        *suspects(codebook, values, labels),
-        *blank_cautions(codebook, values, labels, weights.sum()),
-        *_grouped_by(personal),
+        *leak_cautions(codebook, values, labels),
+        *missingness_cautions(codebook, values, labels, weights.sum()),
+        *_grouped_by(by_finding),
         *small_classes(target, labels, groups, weights),
         *small_cohort(codebook, labels, weights),
         *duplicates.cautions(),
         *unlabelled(len(frame) - len(rows), study.target),
-        *map(unread, misfits),
+        *map(_invalid_values, misfits),
     )
     counts = {
         "total": len(frame),
@@ -119,12 +118,12 @@ def unlabelled(rows: int, target: str) -> list[Caution]:
     return [Caution("unlabelled", message, (target,))] if rows else []
 
 
-def unread(misfit: InvalidCell) -> Caution:
+def _invalid_values(invalid: InvalidCell) -> Caution:
     message = (
-        f"{counted(misfit.cells, 'value')} of {misfit.column!r} counted as unknown. "
-        f"The first is in row {misfit.row}: {misfit.message}"
+        f"{counted(invalid.cells, 'value')} of {invalid.column!r} counted as unknown. "
+        f"The first is in row {invalid.row}: {invalid.message}"
     )
-    return Caution("unread_values", message, (misfit.column,))
+    return Caution("unread_values", message, (invalid.column,))
 
 
 def _grouped_by(finding: str | None) -> Iterator[Caution]:
@@ -137,20 +136,20 @@ def _grouped_by(finding: str | None) -> Iterator[Caution]:
         )
 
 
-def _constants(codebook: Codebook, values: NDArray[np.float64], study: Study) -> dict[str, str]:
-    """As findings they would tell nothing, and refuse any patient who has another value."""
+def _constants(codebook: Codebook, values: Floats, study: Study) -> dict[str, str]:
+    """A constant is uninformative, and would refuse any patient who has another value."""
     described = {*study.variables, *(name for arc in study.network.arcs for name in arc)}
     return {
         each.name: f"Its only value is {each.states[0]!r}."
-        + (f" {blank_remedy(each)}" if np.isnan(its_values).any() else "")
-        for each, its_values in zip(codebook.findings, values.T, strict=True)
+        + (f" {blank_remedy(each)}" if np.isnan(column).any() else "")
+        for each, column in zip(codebook.findings, values.T, strict=True)
         if isinstance(each, Category) and len(each.states) == 1 and each.name not in described
     }
 
 
-def _reasons(identifiers: Mapping[str, Kind]) -> dict[str, str]:
+def _reasons(identifiers: Mapping[str, IdKind]) -> dict[str, str]:
     return {
-        name: f"It is {'a row number or ' if kind is Kind.ROW else ''}an identifier: it says "
+        name: f"It is {'a row number or ' if kind is IdKind.ROW else ''}an identifier: it says "
         "nothing of a new patient, and may give away the order of the file."
         for name, kind in identifiers.items()
     }

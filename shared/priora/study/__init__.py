@@ -1,4 +1,7 @@
-"""A study says what to learn from a cohort. Each section is a schema beside its frozen value."""
+"""A study says what to learn from a cohort. Each section has a schema and a frozen dataclass.
+
+The schemas' upper limits on counts and lengths only bound what one request can cost.
+"""
 
 from priora.study.document import (
     Study,

@@ -1,4 +1,4 @@
-"""The classifiers that a study sets beside its network, with their selection and tuning."""
+"""The classifiers that a study compares with its network, with their selection and tuning."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -9,41 +9,41 @@ from marshmallow import ValidationError, fields, validate, validates_schema
 
 from priora.baselines.catalogue import CLASSIFIERS, Span
 from priora.errors import InvalidInput, suggestion
-from priora.study.sections import Section, about, whole
+from priora.study.sections import DataclassSchema, about, integer_field
 
 DEFAULT_BASELINES = ("logistic_regression", "random_forest")
 OBJECTIVES = ("auc", "accuracy", "balanced_accuracy", "f1", "log_loss", "brier", "auc_accuracy_f1")
 SEARCHES = ("best_first", "greedy_stepwise", "particle_swarm", "ranker")
 
-_SEARCHING = ("search", "direction", "count", "subsets")
-_METHODS = {
+_SEARCH_KEYS = ("search", "direction", "count", "subsets")
+_METHOD_KEYS = {
     "none": (),
     "information_gain": ("search", "count"),
-    "cfs": _SEARCHING,
+    "cfs": _SEARCH_KEYS,
     "pca": ("search", "count", "variance"),
-    "wrapper": (*_SEARCHING, "classifier", "parameters", "objective"),
+    "wrapper": (*_SEARCH_KEYS, "classifier", "parameters", "objective"),
 }
-"""Each method of selection, and the keys that mean something to it."""
+"""Each method of selection, and the keys that apply to it."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """One way to choose findings. A wrapper with no `classifier` wraps the one that it serves."""
+    """One way to choose findings. A wrapper with no `classifier` wraps the one being trained."""
 
     method: str
     search: str | None = None
     direction: str = "forward"
     count: int | None = None
-    variance: float = 0.95
+    variance: float = 0.95  # WEKA's default
     classifier: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     objective: str = "auc"
-    subsets: int = 2000
+    subsets: int = 2000  # trades a thorough search against time
     name: str | None = None
 
     @property
     def label(self) -> str:
-        """What tells this selection from the others of a study."""
+        """The selection's name in a report, unique within its study."""
         backward = self.direction if self.direction == "backward" else None
         parts = (self.method, self.classifier, self.search, backward, self.count)
         return self.name or "_".join(str(part) for part in parts if part)
@@ -53,7 +53,7 @@ class Selection:
 class Tuning:
     """`fixed` holds parameters, by classifier, that are set and not searched."""
 
-    trials: int = 30
+    trials: int = 30  # trades a thorough search against time
     objective: str = "log_loss"
     fixed: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -84,8 +84,8 @@ def fits_per_fold(study: BaselinePlan) -> int:
     return len(study.baselines) * max(len(study.selection), 1) * (1 + trials) + subsets // 20
 
 
-class _Among(validate.OneOf):
-    """Answers a misspelt name with the one that was probably meant."""
+class _Choice(validate.OneOf):
+    """Suggests the closest choice to a misspelt name."""
 
     def __call__(self, value: Any) -> Any:
         if value not in self.choices:
@@ -94,7 +94,7 @@ class _Among(validate.OneOf):
         return value
 
 
-def _installed(classifier: str) -> None:
+def _require_installed(classifier: str) -> None:
     try:
         if classifier in CLASSIFIERS:
             CLASSIFIERS[classifier].require_package()
@@ -102,7 +102,7 @@ def _installed(classifier: str) -> None:
         raise ValidationError(str(error)) from error
 
 
-def _distinct(names: Collection[str], remedy: str = "Remove one.") -> None:
+def _require_distinct(names: Collection[str], remedy: str = "Remove one.") -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise ValidationError(f"{name!r} is listed more than once. {remedy}")
@@ -130,25 +130,25 @@ def _checked(classifier: str, parameters: Mapping[str, Any], key: str) -> dict[s
 
 
 def _classifier(**options: Any) -> fields.String:
-    return fields.String(validate=[_Among(tuple(CLASSIFIERS)), _installed], **options)
+    return fields.String(validate=[_Choice(tuple(CLASSIFIERS)), _require_installed], **options)
 
 
 def _objective(description: str) -> fields.String:
-    return fields.String(validate=_Among(OBJECTIVES), metadata=about(description))
+    return fields.String(validate=_Choice(OBJECTIVES), metadata=about(description))
 
 
-class SelectionSchema(Section):
+class SelectionSchema(DataclassSchema):
     builds = Selection
 
     method = fields.String(
-        required=True, validate=_Among(tuple(_METHODS)), metadata=about("What judges findings.")
+        required=True, validate=_Choice([*_METHOD_KEYS]), metadata=about("What judges findings.")
     )
-    search = fields.String(validate=_Among(SEARCHES), metadata=about("Which subsets are tried."))
+    search = fields.String(validate=_Choice(SEARCHES), metadata=about("Which subsets are tried."))
     direction = fields.String(
-        validate=_Among(("forward", "backward")),
+        validate=_Choice(("forward", "backward")),
         metadata=about("Whether a stepwise search starts from no findings or from all."),
     )
-    count = whole(1, 100_000, "The most findings or components to keep.")
+    count = integer_field(1, 100_000, "The most findings or components to keep.")
     variance = fields.Float(
         validate=validate.Range(0, 1, min_inclusive=False),
         metadata=about("The share of variance that principal components keep."),
@@ -156,7 +156,7 @@ class SelectionSchema(Section):
     classifier = _classifier(metadata=about("The classifier that a wrapper tries subsets on."))
     parameters = fields.Dict(fields.String(), metadata=about("That classifier's parameters."))
     objective = _objective("The score that a wrapper improves.")
-    subsets = whole(1, 20_000, "The most subsets that a search tries.")
+    subsets = integer_field(1, 20_000, "The most subsets that a search tries.")
     name = fields.String(
         validate=validate.Regexp(r"^[a-z0-9_]{1,60}\Z", error="Use a-z, 0-9 or _."),
         metadata=about("What to call this selection in the report."),
@@ -165,7 +165,7 @@ class SelectionSchema(Section):
     @validates_schema
     def refuse_keys_without_effect(self, data: dict[str, Any], **_: Any) -> None:
         method, search = data["method"], data.get("search")
-        for key in sorted(data.keys() - {"method", "name", *_METHODS[method]}):
+        for key in sorted(data.keys() - {"method", "name", *_METHOD_KEYS[method]}):
             raise ValidationError(f"It means nothing to the method {method}. Remove it.", key)
         if method in ("information_gain", "pca") and search not in (None, "ranker"):
             raise ValidationError(f"{method} scores no subsets, so it needs `ranker`.", "search")
@@ -179,10 +179,10 @@ class SelectionSchema(Section):
             data["parameters"] = _checked(data["classifier"], data["parameters"], "parameters")
 
 
-class TuningSchema(Section):
+class TuningSchema(DataclassSchema):
     builds = Tuning
 
-    trials = whole(0, 5000, "Settings tried for each classifier, in each fold.")
+    trials = integer_field(0, 5000, "Settings tried for each classifier, in each fold.")
     objective = _objective("The score that tuning improves.")
     fixed = fields.Dict(
         _classifier(),
@@ -196,23 +196,23 @@ class TuningSchema(Section):
             data["fixed"][classifier] = _checked(classifier, parameters, "fixed")
 
 
-class _Selections(fields.List[Selection]):
+class _SelectionsField(fields.List[Selection]):
     """One selection or a list of them, where a method's name alone stands for its defaults."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
         listed = value if isinstance(value, list | tuple) else [value]
         mappings = [{"method": each} if isinstance(each, str) else each for each in listed]
         selections = super()._deserialize(mappings, attr, data, **options)
-        _distinct([each.label for each in selections if each], "Give each its own `name`.")
+        _require_distinct([each.label for each in selections if each], "Give each its own `name`.")
         return selections
 
 
 baselines_field = fields.List(
     _classifier(),
-    validate=_distinct,
+    validate=_require_distinct,
     metadata=about("Classifiers to compare with the network, and to serve on request."),
 )
-selection_field = _Selections(
+selection_field = _SelectionsField(
     fields.Nested(SelectionSchema),
     validate=validate.Length(max=50),
     metadata=about("How findings are chosen: one selection, or a list to compare."),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput
-from priora.study.sections import Section, about
+from priora.study.sections import DataclassSchema, about
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class DecisionPlan:
             raise InvalidInput("The numbers must increase.", fields=["undecided"])
 
 
-class DecisionPlanSchema(Section):
+class DecisionPlanSchema(DataclassSchema):
     builds = DecisionPlan
 
     threshold = fields.Float(

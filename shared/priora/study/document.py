@@ -22,7 +22,7 @@ from priora.study.baselines import (
 )
 from priora.study.decision import DecisionPlan, DecisionPlanSchema
 from priora.study.network import NetworkPlan, NetworkPlanSchema
-from priora.study.sections import Label, Section, about, load
+from priora.study.sections import DataclassSchema, Label, about, load
 from priora.study.table import TableOptionsSchema
 from priora.study.validation import Validation, ValidationSchema
 from priora.study.variables import DeclarationSchema
@@ -75,7 +75,7 @@ class Study:
         return next(iter(self.selection), None)
 
 
-class StudySchema(Section):
+class StudySchema(DataclassSchema):
     builds = Study
 
     model = Label(required=True, validate=valid_name, metadata=about("The model's name."))

@@ -4,7 +4,7 @@ from marshmallow import fields, validate
 
 from priora.codebook.fhir_source import YEARS as YEARS
 from priora.codebook.fhir_source import FhirSource as FhirSource
-from priora.study.sections import Label, Section, about
+from priora.study.sections import DataclassSchema, Label, about
 
 
 def _codes(description: str) -> fields.List[str]:
@@ -17,7 +17,7 @@ def _codes(description: str) -> fields.List[str]:
     )
 
 
-class FhirSourceSchema(Section):
+class FhirSourceSchema(DataclassSchema):
     builds = FhirSource
 
     patient = fields.String(

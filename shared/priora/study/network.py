@@ -1,4 +1,4 @@
-"""How a study wants its network learned, and what experts already know about it."""
+"""A study's `network` section: how it is learned, and experts' prior knowledge."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -9,11 +9,11 @@ from typing import Any
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput, suggestion
-from priora.study.sections import Label, Section, about
+from priora.study.sections import DataclassSchema, Label, about
 from priora.text.spelling import fold
 
-Arc = tuple[str, str]
-Combination = Mapping[str, tuple[str, ...]]
+type Arc = tuple[str, str]
+type Combination = Mapping[str, tuple[str, ...]]
 """Holds when each of its variables is in one of the states listed for it."""
 
 CHOICES = {
@@ -46,7 +46,7 @@ class NetworkPlan:
     structure: str = "auto"
     search: str = "tabu"
     score: str = "bic"
-    significance: float = 0.01
+    significance: float = 0.01  # stricter than 0.05, since PC makes many tests
     max_parents: int | None = None
     arcs: tuple[Arc, ...] = ()
     forbidden: tuple[Arc, ...] = ()
@@ -59,7 +59,7 @@ class NetworkPlan:
     latent: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     impossible: tuple[Combination, ...] = ()
     probabilities: Mapping[str, tuple[Statement, ...]] = field(default_factory=dict)
-    equivalent_sample_size: float = 10.0
+    equivalent_sample_size: float = 10.0  # a weak prior, which a few dozen patients outweigh
 
     def __post_init__(self) -> None:
         for key, choices in CHOICES.items():
@@ -80,9 +80,9 @@ class NetworkPlan:
 
     @property
     def is_calibrated(self) -> bool:
-        """By default, a graph or figures that the study dictates are served just as they are."""
-        dictated = self.structure == "fixed" or self.smoothing == "none" or self.probabilities
-        return not dictated if self.calibrate is None else self.calibrate
+        """By default, a graph or probabilities that the study fixes are served uncalibrated."""
+        is_fixed = self.structure == "fixed" or self.smoothing == "none" or self.probabilities
+        return not is_fixed if self.calibrate is None else self.calibrate
 
     def mentions(self) -> Iterator[tuple[str, str]]:
         """Each variable that the plan names, with the key under which it does."""
@@ -149,7 +149,7 @@ class NetworkPlan:
                 )
 
 
-class Names(fields.Field[tuple[str, ...]]):
+class NamesField(fields.Field[tuple[str, ...]]):
     """A list of names, or one alone."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> tuple[str, ...]:
@@ -171,10 +171,10 @@ def _sample_size(description: str) -> fields.Float:
     return fields.Float(validate=validate.Range(0.001, 1e9), metadata=about(description))
 
 
-class StatementSchema(Section):
+class StatementSchema(DataclassSchema):
     builds = Statement
 
-    when = fields.Dict(Label(), Names())
+    when = fields.Dict(Label(), NamesField())
     then = fields.Dict(
         Label(),
         fields.Float(validate=validate.Range(0, 1)),
@@ -184,7 +184,7 @@ class StatementSchema(Section):
     equivalent_sample_size = _sample_size("Overrides the network's, for this statement.")
 
 
-class Statements(fields.Field[tuple[Statement, ...]]):
+class StatementsField(fields.Field[tuple[Statement, ...]]):
     """A list of statements, or the probabilities of one that always holds."""
 
     def _deserialize(
@@ -194,7 +194,7 @@ class Statements(fields.Field[tuple[Statement, ...]]):
         return tuple(StatementSchema(many=True).load(listed))
 
 
-class NetworkPlanSchema(Section):
+class NetworkPlanSchema(DataclassSchema):
     builds = NetworkPlan
 
     structure = _choice("structure", "How the graph is found.")
@@ -211,7 +211,7 @@ class NetworkPlanSchema(Section):
     arcs = _arcs("[parent, child] pairs: the whole graph if it is fixed, else required arcs.")
     forbidden = _arcs("[parent, child] pairs that are never learned.")
     tiers = fields.List(
-        Names(), metadata=about("Groups of variables, causes first. No arc runs backwards.")
+        NamesField(), metadata=about("Groups of variables, causes first. No arc runs backwards.")
     )
     bootstrap = fields.Integer(
         validate=validate.Range(0, 1000),
@@ -224,15 +224,15 @@ class NetworkPlanSchema(Section):
     smoothing = _choice("smoothing", "What fills in for the patients that a table's row lacks.")
     calibrate = fields.Boolean(metadata=about("Whether predictions are calibrated out of fold."))
     latent = fields.Dict(
-        Label(), Names(), metadata=about("Variables that no column holds, with their states.")
+        Label(), NamesField(), metadata=about("Variables that no column holds, with their states.")
     )
     impossible = fields.List(
-        fields.Dict(Label(), Names(), validate=validate.Length(min=1)),
+        fields.Dict(Label(), NamesField(), validate=validate.Length(min=1)),
         metadata=about("Combinations of states that never occur together."),
     )
     probabilities = fields.Dict(
         Label(),
-        Statements(),
+        StatementsField(),
         metadata=about("Elicited tables, as `when` and `then` statements. The first match holds."),
     )
     equivalent_sample_size = _sample_size(

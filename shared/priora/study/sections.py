@@ -1,4 +1,4 @@
-"""What the sections of a study share: strict keys, and names that may look like numbers."""
+"""Marshmallow base schemas, fields and errors, shared by studies and the gateway's requests."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -10,7 +10,7 @@ from priora.text.spelling import text
 
 
 class Strict(Schema):
-    """A schema that answers a misspelt key with the key that was probably meant."""
+    """A schema that refuses unknown keys, and suggests the closest known one."""
 
     @pre_load
     def refuse_unknown_keys(self, data: Any, **_: Any) -> Any:
@@ -21,13 +21,13 @@ class Strict(Schema):
                 raise ValidationError(
                     {
                         str(key): [f"Unknown key.{suggestion(key, known) or allowed}"]
-                        for key in unknown[:20]
+                        for key in unknown[:20]  # bounds the reply
                     }
                 )
         return data
 
 
-class Section(Strict):
+class DataclassSchema(Strict):
     """A schema that loads into the frozen dataclass `builds`, which holds the defaults."""
 
     builds: ClassVar[Callable[..., Any]]
@@ -55,7 +55,7 @@ def about(description: str) -> dict[str, str]:
     return {"description": description}
 
 
-def whole(low: int, high: int, description: str) -> fields.Integer:
+def integer_field(low: int, high: int, description: str) -> fields.Integer:
     return fields.Integer(
         strict=True,
         validate=validate.Range(low, high),
@@ -65,7 +65,7 @@ def whole(low: int, high: int, description: str) -> fields.Integer:
 
 
 def load(schema: Schema, document: Any) -> Any:
-    """What `schema` makes of a document. A refusal names each key at fault, by its dotted path."""
+    """`schema.load`, raising `InvalidInput` with the dotted path of each invalid key."""
     try:
         return schema.load(document)
     except ValidationError as error:
@@ -73,17 +73,17 @@ def load(schema: Schema, document: Any) -> Any:
 
 
 def refusal(messages: Any) -> InvalidInput:
-    faults = flatten(messages)
-    said = (f"{path}: {message}" if path else message for path, message in faults.items())
-    return InvalidInput(" ".join(said), fields=filter(None, faults))
+    errors = _flatten(messages)
+    sentences = (f"{path}: {message}" if path else message for path, message in errors.items())
+    return InvalidInput(" ".join(sentences), fields=filter(None, errors))
 
 
-def flatten(messages: Any, path: str = "") -> dict[str, str]:
+def _flatten(messages: Any, path: str = "") -> dict[str, str]:
     """Marshmallow's nested messages as one message for each dotted path."""
     if not isinstance(messages, Mapping):
         return {path: messages if isinstance(messages, str) else " ".join(map(str, messages))}
     flat: dict[str, str] = {}
     for key, inner in messages.items():
         wrapper = key == "_schema" or (key in ("key", "value") and path)
-        flat |= flatten(inner, path if wrapper else f"{path}.{key}".removeprefix("."))
+        flat |= _flatten(inner, path if wrapper else f"{path}.{key}".removeprefix("."))
     return flat

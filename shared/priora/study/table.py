@@ -4,22 +4,22 @@ from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
-from priora.study.sections import Label, Section, about
+from priora.study.sections import DataclassSchema, Label, about
 from priora.tables.options import TableOptions
 
 
-class Delimiter(fields.String):
+class DelimiterField(fields.String):
     """One punctuation mark. `tab` and `space` are easier to type than what they stand for."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> str:
-        spelt = super()._deserialize(value, attr, data)
-        mark = {"tab": "\t", r"\t": "\t", "space": " "}.get(spelt, spelt)
+        name = super()._deserialize(value, attr, data)
+        mark = {"tab": "\t", r"\t": "\t", "space": " "}.get(name, name)
         if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
             raise ValidationError("Must be one punctuation mark, `tab` or `space`.")
         return mark
 
 
-class TableOptionsSchema(Section):
+class TableOptionsSchema(DataclassSchema):
     builds = TableOptions
 
     columns = fields.List(
@@ -28,7 +28,7 @@ class TableOptionsSchema(Section):
         metadata=about("The names of the columns, in order, for a file with no header."),
     )
     encoding = fields.String(metadata=about("The encoding of a text file that is not UTF-8."))
-    delimiter = Delimiter(metadata=about("What separates cells: a mark, `tab` or `space`."))
+    delimiter = DelimiterField(metadata=about("What separates cells: a mark, `tab` or `space`."))
     decimal = fields.String(
         validate=validate.OneOf([".", ","]),
         metadata=about("The decimal mark. The other mark is then taken to group thousands."),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from marshmallow import fields, validate
 
-from priora.study.sections import Label, Section, about, whole
+from priora.study.sections import DataclassSchema, Label, about, integer_field
 
 
 @dataclass(frozen=True)
@@ -15,12 +15,12 @@ class Validation:
     subgroups: tuple[str, ...] = ()
 
 
-class ValidationSchema(Section):
+class ValidationSchema(DataclassSchema):
     builds = Validation
 
-    folds = whole(2, 1000, "Parts of the cohort, each held out in turn.")
-    repeats = whole(1, 100, "Times that the cohort is dealt into folds afresh.")
-    seed = whole(0, 2**31 - 1, "Fixes the folds and every other random choice.")
+    folds = integer_field(2, 1000, "Parts of the cohort, each held out in turn.")
+    repeats = integer_field(1, 100, "Times that the cohort is dealt into folds afresh.")
+    seed = integer_field(0, 2**31 - 1, "Fixes the folds and every other random choice.")
     subgroups = fields.List(
         Label(),
         validate=validate.Length(max=20),

@@ -7,10 +7,10 @@ from marshmallow import ValidationError, fields, post_load, validate
 from priora.codebook.declarations import DIRECTIONS
 from priora.codebook.declarations import Declaration as Declaration
 from priora.study.fhir import FhirSourceSchema
-from priora.study.sections import Label, Section, about
+from priora.study.sections import DataclassSchema, Label, about
 
 
-class States(fields.Field[list[str] | dict[str, str]]):
+class StatesField(fields.Field[list[str] | dict[str, str]]):
     """A list of states, or a mapping from the cohort's codes to states."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
@@ -20,14 +20,16 @@ class States(fields.Field[list[str] | dict[str, str]]):
         return shape.deserialize(value)
 
 
-class DeclarationSchema(Section):
+class DeclarationSchema(DataclassSchema):
     builds = Declaration
 
     kind = fields.String(
         validate=validate.OneOf(["category", "measurement"]),
         metadata=about("Overrides the kind inferred from the column."),
     )
-    states = States(metadata=about("A category's states, or a mapping from its codes to states."))
+    states = StatesField(
+        metadata=about("A category's states, or a mapping from its codes to states.")
+    )
     ordered = fields.Boolean(metadata=about("Whether a category's states form a scale."))
     cuts = fields.List(
         fields.Float(),

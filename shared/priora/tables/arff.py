@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 
 from priora.errors import InvalidInput, suggestion
 from priora.tables.blocks import TEXT, Block, Row, blocks_of
+from priora.tables.decoding import numbered_lines, open_text
 from priora.tables.header import refuse_repeats, unnamed
 from priora.tables.options import TableLimits, TableOptions
-from priora.tables.text import numbered_lines, open_text
 from priora.text.spelling import text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -26,7 +26,7 @@ _BARE_STATES = re.compile(r"""[^{%]*\{([^'"{}%,]*,[^'"{}%]*)\}""")
 _ESCAPE = re.compile(r"\\(.)")
 _NUMERIC = ("numeric", "real", "integer")
 
-Lines = Iterator[tuple[int, str]]
+type Lines = Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _attributes(lines: Lines, limits: TableLimits) -> list[Attribute]:
 
 
 def _cells(number: int, line: str, attributes: Sequence[Attribute]) -> list[str]:
-    """Commas part the values. If that gives too few or many, any run of commas and spaces does."""
+    """Split at commas or, if that gives the wrong count, at any run of commas and spaces."""
     cells = [] if _MARKUP.search(line) else _between_commas(line)
     if len(cells) != len(attributes):
         match _tokens(number, line):
@@ -122,6 +122,7 @@ def _between_commas(values: str) -> list[str]:
 
 def _sparse(number: int, pairs: Sequence[str], attributes: Sequence[Attribute]) -> list[str]:
     cells = [attribute.zero for attribute in attributes]
+    # An index of ten digits is out of range, and a huge one would be slow to convert.
     indices = [int(index) for index in pairs[::2] if index.isdecimal() and len(index) < 10]
     if 2 * len(set(indices)) != len(pairs) or max(indices, default=0) >= len(cells):
         raise InvalidInput(

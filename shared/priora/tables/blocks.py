@@ -1,9 +1,9 @@
-"""What every format is read into: a run of rows, held column by column."""
+"""What every format is read into: blocks of rows, stored by column."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
+from itertools import batched
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 TEXT = pa.large_string()
 """The type in which pandas keeps text, so that a frame is made without a copy."""
 
-BLOCK_CELLS = 500_000
+BLOCK_CELLS = 500_000  # a few megabytes: trades memory against the cost of each call to Arrow
 
 
 class Row(NamedTuple):
@@ -39,8 +39,7 @@ class Block:
 
 def blocks_of(names: Sequence[str], rows: Iterable[Row]) -> Iterator[Block]:
     """Rows that have a cell for each name, gathered into blocks of bounded size."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, BLOCK_CELLS // len(names) + 1)):
+    for batch in batched(rows, BLOCK_CELLS // len(names) + 1, strict=False):
         numbers, cells = zip(*batch, strict=True)
         columns = [pa.array(column, TEXT) for column in zip(*cells, strict=True)]
         yield Block(names, columns, np.array(numbers))
@@ -63,7 +62,7 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def bytes_of(column: pa.Array) -> bytes:
-    """All of a text column's cells run together: a quick way to rule out a character in them."""
+def data_bytes(column: pa.Array) -> bytes:
+    """All of a text column's cells concatenated: a quick way to rule out a character in them."""
     joined: bytes = column.buffers()[2].to_pybytes()
     return joined

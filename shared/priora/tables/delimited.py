@@ -1,8 +1,7 @@
-"""CSV, TSV and their kin.
+"""CSV, TSV and other delimited text.
 
-The text is taken a few megabytes at a time. Arrow parses each piece that is regular. Any other
-piece goes through the `csv` module a row at a time, which forgives what people type and can say
-which cell is at fault.
+Arrow parses each well-formed chunk of a few megabytes. Any other goes through the `csv` module,
+which is lenient and can say which cell is invalid.
 """
 
 import csv
@@ -19,12 +18,12 @@ import pyarrow.csv
 
 from priora.errors import InvalidInput
 from priora.tables.blocks import TEXT, Block, Row, blocks_of
-from priora.tables.header import HEAD_ROWS, Layout, find_layout
+from priora.tables.decoding import UNDECODED, lines, open_text, undecodable
+from priora.tables.header import HEAD_ROWS, SheetLayout, find_layout
 from priora.tables.options import TableLimits, TableOptions
-from priora.tables.text import UNDECODED, lines, open_text, undecodable
 
-PIECE = 1 << 22
-"""Characters taken at a time, for every 250 columns: each column of a piece has a fixed cost."""
+CHUNK_CHARACTERS = 1 << 22
+"""For every 250 columns, since each has a fixed cost per chunk; up to 8 times, to bound memory."""
 
 _DELIMITERS = "\t;|,"
 _ONE_CELL = re.compile(r"[^\t;|,]+|-?\d+,\d+")
@@ -32,22 +31,24 @@ _ONE_CELL = re.compile(r"[^\t;|,]+|-?\d+,\d+")
 
 def read_delimited(file: IO[bytes], options: TableOptions, limits: TableLimits) -> Iterator[Block]:
     with open_text(file, options.encoding) as text:
-        delimiter, layout = _survey(_head(text, options), options, limits)
+        delimiter, layout = _sniff(_head(text, options), options, limits)
         text.seek(0)
         start = 1 + len(list(islice(_rows(lines(text), delimiter), layout.header_row)))
-        size = PIECE * min(1 + len(layout.names) // 250, 8)
-        while piece := text.read(size) + next(lines(text), ""):
-            if regular := _parse_regular(piece, delimiter, layout, start):
+        size = CHUNK_CHARACTERS * min(1 + len(layout.names) // 250, 8)
+        while chunk := text.read(size) + next(lines(text), ""):
+            if regular := _parse_regular(chunk, delimiter, layout, start):
                 blocks: Iterable[Block] = [regular]
             else:
-                rows = _rows_of_piece(piece, text, delimiter, start)
-                blocks = blocks_of(layout.names, _fitted(rows, layout, options.encoding))
+                rows = _rows_of_chunk(chunk, text, delimiter, start)
+                blocks = blocks_of(layout.names, _padded(rows, layout, options.encoding))
             for block in blocks:
                 start += len(block.rows)
-                yield layout.named(block)
+                yield layout.drop_unnamed(block)
 
 
-def _survey(head: Sequence[str], options: TableOptions, limits: TableLimits) -> tuple[str, Layout]:
+def _sniff(
+    head: Sequence[str], options: TableOptions, limits: TableLimits
+) -> tuple[str, SheetLayout]:
     titles = max((options.header_row or 0) - 1, 0)
     delimiter = options.delimiter or _find_delimiter(head[titles:])
     rows = []
@@ -65,8 +66,8 @@ def _head(text: IO[str], options: TableOptions) -> list[str]:
     for line in lines(text):
         head.append(line if head else line.removeprefix("\ufeff"))
         wanted -= not line.isspace()
-        size += max(len(line), 100)
-        if not wanted or size > PIECE:
+        size += max(len(line), 100)  # so that endless blank lines also stop it
+        if not wanted or size > CHUNK_CHARACTERS:
             break
     if head and ("\0" in head[0] or UNDECODED.match(head[0])):
         raise undecodable("Row 1, column 1,", options.encoding)
@@ -86,6 +87,7 @@ def _find_delimiter(head: Sequence[str]) -> str:
         except InvalidInput:
             return 0, 0
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        # The last few rows are data, whatever titles come first.
         whole = sum(bool(_ONE_CELL.fullmatch(cell.strip())) for row in rows[-5:] for cell in row)
         return max(widths.values(), default=0), whole
 
@@ -95,11 +97,11 @@ def _find_delimiter(head: Sequence[str]) -> str:
     return " " if fit(" ")[0] == sum(not line.isspace() for line in head) else ","
 
 
-def _parse_regular(piece: str, delimiter: str, layout: Layout, start: int) -> Block | None:
-    """A piece as one block, if all its rows have the right length and its quotes are in order."""
+def _parse_regular(chunk: str, delimiter: str, layout: SheetLayout, start: int) -> Block | None:
+    """A chunk as one block, if all its rows have the right length and its quotes are in order."""
     keys = list(map(str, range(len(layout.names))))
     try:
-        data = piece.encode()
+        data = chunk.encode()
         quoted = b'"' in data
         if delimiter == " " or (quoted and not _quotes_enclose_cells(data, delimiter)):
             return None
@@ -130,16 +132,16 @@ def _quotes_enclose_cells(data: bytes, delimiter: str) -> bool:
     return len(quotes) % 2 == 0 and all(is_edge[side].all() for side in outside)
 
 
-def _rows_of_piece(piece: str, text: IO[str], delimiter: str, start: int) -> Iterator[Row]:
-    """If the piece ends inside a quoted cell, the rest of that row comes from `text`."""
-    source = io.StringIO(piece, newline="")
+def _rows_of_chunk(chunk: str, text: IO[str], delimiter: str, start: int) -> Iterator[Row]:
+    """If the chunk ends inside a quoted cell, the rest of that row comes from `text`."""
+    source = io.StringIO(chunk, newline="")
     for row in _rows(chain(source, lines(text)), delimiter, start):
         yield row
-        if source.tell() == len(piece):
+        if source.tell() == len(chunk):
             return
 
 
-def _fitted(rows: Iterable[Row], layout: Layout, encoding: str | None) -> Iterator[Row]:
+def _padded(rows: Iterable[Row], layout: SheetLayout, encoding: str | None) -> Iterator[Row]:
     """Rows at the layout's width. Only blank rows and empty, nameless columns may fall short."""
     width = len(layout.names)
     named = max(position for position, name in enumerate(layout.names, start=1) if name)
@@ -164,13 +166,14 @@ def _rows(
     number = start
     try:
         for cells in csv.reader(recorded(), delimiter=delimiter, skipinitialspace=True):
-            # A stray quote makes one cell of the lines after it, so such a row must be flawless.
+            # A stray quote makes one cell of the lines after it, so such a row is parsed strictly.
             if whole and (len(taken) > 1 or "".join(cells[-1:]).endswith(("\r", "\n"))):
                 next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
             taken.clear()
             yield Row(number, cells)
             number += 1
     except csv.Error:
+        # Cut short of the csv module's limit on a field, 131,072 characters.
         column = len(next(csv.reader([taken[0][:100_000]], delimiter=delimiter)))
         raise InvalidInput(
             f'Row {number}, column {column}, opens a quote (") that is not closed, or has over '

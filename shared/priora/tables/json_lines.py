@@ -11,9 +11,9 @@ from typing import IO, Any
 
 from priora.errors import InvalidInput, TooLarge
 from priora.tables.blocks import Block, Row, blocks_of, cell_text
+from priora.tables.decoding import UNDECODED, numbered_lines, open_text, undecodable
 from priora.tables.header import unnamed
 from priora.tables.options import TableLimits, TableOptions
-from priora.tables.text import UNDECODED, numbered_lines, open_text, undecodable
 from priora.text.spelling import text
 
 _DECODER = json.JSONDecoder(
@@ -21,7 +21,7 @@ _DECODER = json.JSONDecoder(
 )
 """An object becomes a tuple of pairs, and an array a list."""
 
-_name = lru_cache(maxsize=10_000)(text)
+_name = lru_cache(maxsize=10_000)(text)  # twice the default limit on columns
 
 
 def read_json_lines(file: IO[bytes], options: TableOptions, limits: TableLimits) -> Iterator[Block]:
@@ -45,17 +45,17 @@ def read_json_lines(file: IO[bytes], options: TableOptions, limits: TableLimits)
 def _record(number: int, line: str, depth: int) -> dict[str, str]:
     record: dict[str, str] = {}
 
-    def add(pairs: tuple[tuple[str, Any], ...], prefix: str, room: int) -> None:
-        if room < 1:
+    def add(pairs: tuple[tuple[str, Any], ...], prefix: str, depth_left: int) -> None:
+        if depth_left < 1:
             raise RecursionError
         for key, value in pairs:
             name = prefix + _name(key)
             if isinstance(value, tuple):
-                add(value, f"{name}.", room - 1)
+                add(value, f"{name}.", depth_left - 1)
             elif name in record:
                 raise InvalidInput(f"Row {number} has {name!r} twice. Keep one.", fields=[name])
             elif isinstance(value, list):
-                record[name] = _spelt(value, room - 1)
+                record[name] = _nested_text(value, depth_left - 1)
             else:
                 record[name] = cell_text(value)
 
@@ -75,12 +75,12 @@ def _record(number: int, line: str, depth: int) -> dict[str, str]:
     return record
 
 
-def _spelt(value: object, room: int) -> str:
+def _nested_text(value: object, depth_left: int) -> str:
     """A list, and whatever is inside it, as one cell."""
     if not isinstance(value, list | tuple):
         return cell_text(value)
-    if room < 1:
+    if depth_left < 1:
         raise RecursionError
     if isinstance(value, list):
-        return f"[{', '.join(_spelt(item, room - 1) for item in value)}]"
-    return f"{{{', '.join(f'{key}: {_spelt(item, room - 1)}' for key, item in value)}}}"
+        return f"[{', '.join(_nested_text(item, depth_left - 1) for item in value)}]"
+    return f"{{{', '.join(f'{key}: {_nested_text(item, depth_left - 1)}' for key, item in value)}}}"

@@ -1,4 +1,4 @@
-"""What a user may have to say about a file, and how large a table may be."""
+"""Options for reading a file, and limits on a table's size."""
 
 import codecs
 from dataclasses import asdict, dataclass, replace
@@ -9,7 +9,7 @@ from priora.errors import InvalidInput, TooLarge
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What a file may not tell of itself. `columns` names the columns of a file with no header."""
+    """What cannot always be inferred. `columns` names the columns of a file with no header."""
 
     columns: tuple[str, ...] | None = None
     encoding: str | None = None
@@ -38,7 +38,7 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class TableLimits:
-    """The largest table that is read. `depth` is how far a line of JSON may nest."""
+    """Bounds on the memory that a file can claim. `depth` is how far a line of JSON may nest."""
 
     rows: int = 5_000_000
     columns: int = 5_000

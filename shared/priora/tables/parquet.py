@@ -37,11 +37,11 @@ def _blocks(file: IO[bytes], limits: TableLimits) -> Iterator[Block]:
         file,
         metadata=metadata,
         read_dictionary=[leaf.path for leaf in metadata.schema if leaf.path not in coded],
-        buffer_size=1 << 16,
+        buffer_size=1 << 16,  # streams pages, where the default reads a whole column chunk
         pre_buffer=False,
     )
     rows = unpacked = 0
-    size = max(BLOCK_CELLS // max(metadata.num_columns, 1), 1000)
+    size = max(BLOCK_CELLS // max(metadata.num_columns, 1), 1000)  # amortises calls to Arrow
     for batch in parquet.iter_batches(size, use_threads=False):
         batch.validate(full=True)
         table = pa.Table.from_batches([batch])

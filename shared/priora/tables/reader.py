@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from priora.errors import InvalidInput
 from priora.tables.arff import read_arff
-from priora.tables.blocks import TEXT, Block, bytes_of
-from priora.tables.decimals import Decimals
+from priora.tables.blocks import TEXT, Block, data_bytes
+from priora.tables.decimals import DecimalNormalizer
 from priora.tables.delimited import read_delimited
 from priora.tables.json_lines import read_json_lines
 from priora.tables.options import TableLimits, TableOptions
@@ -28,7 +28,7 @@ _READERS: dict[str, Callable[[IO[bytes], TableOptions, TableLimits], Iterator[Bl
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json_lines),
 }
-_TYPED_BY_HAND = (read_delimited, read_workbook)
+_SPREADSHEET_READERS = (read_delimited, read_workbook)
 """Sheets may have empty rows, totals and decimal commas. The formats that programs write do not."""
 
 _PANDAS_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
@@ -49,7 +49,7 @@ def read_table(
     their stray spaces, and numbers get a decimal point. Only states that a file declares (as a
     `category`) and Parquet's doubles are not text. The format goes by the name's extension.
 
-    A `share` of the rows is taken as runs from all along the file, so that a person's visits stay
+    A `share` of the rows is sampled in runs throughout the file, so that a person's visits stay
     together and a table that is sorted by class shows every class.
     """
     blocks = _blocks(file, filename, options, limits, verbatim=False)
@@ -66,7 +66,7 @@ def read_chunks(
     *,
     verbatim: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """The rows of `read_table`, a few megabytes at a time. A fault is raised when it is reached.
+    """The rows of `read_table`, a few megabytes at a time. An error is raised when it is reached.
 
     With `verbatim`, the same chunks keep their spaces and decimal commas, to be written out again.
     """
@@ -91,12 +91,12 @@ def _blocks(
             fields=["filename"],
         )
     file.seek(0)
-    decimals, rows, last = Decimals(options.decimal), 0, None
+    decimals, rows, last = DecimalNormalizer(options.decimal), 0, None
     for written in read(file, options, limits):
         block = replace(written, columns=list(map(_trimmed, written.columns)))
-        if read in _TYPED_BY_HAND:
+        if read in _SPREADSHEET_READERS:
             block, written = _without_empty_rows(block, written)
-            block = decimals.plain(block)
+            block = decimals.normalize(block)
         rows += len(block.rows)
         limits.check(rows=rows, columns=len(block.names))
         if len(block.rows):
@@ -104,14 +104,14 @@ def _blocks(
             yield written if verbatim else block
     if last is None:
         raise InvalidInput("The table has no rows of data. Export it again with its rows.")
-    if read in _TYPED_BY_HAND:
+    if read in _SPREADSHEET_READERS:
         _refuse_totals(last)
 
 
 def _trimmed(column: pa.Array) -> pa.Array:
     if column.type != TEXT:
         return column
-    joined = bytes_of(column)
+    joined = data_bytes(column)
     if joined.isascii() and b" " not in joined and b"\t" not in joined:
         return column
     return pc.utf8_trim_whitespace(column)
@@ -127,7 +127,7 @@ def _without_empty_rows(trimmed: Block, written: Block) -> tuple[Block, Block]:
 
 
 def _refuse_totals(block: Block) -> None:
-    """A last row that starts with a word like `Total`, which no other row does, is no patient."""
+    """A last row that starts with a word like `Total`, which no other row does, is a summary."""
     for name, column in zip(block.names, block.columns, strict=True):
         if cell := column[-1].as_py():
             if _TOTAL.fullmatch(cell) and pc.equal(column, cell).true_count == 1:
@@ -140,14 +140,14 @@ def _refuse_totals(block: Block) -> None:
 
 
 def _frame(blocks: Sequence[Block]) -> pd.DataFrame:
-    pieces = zip(*(block.columns for block in blocks), strict=True)
-    columns = dict(zip(blocks[0].names, map(_pandas_array, pieces), strict=True))
+    chunks = zip(*(block.columns for block in blocks), strict=True)
+    columns = dict(zip(blocks[0].names, map(_pandas_array, chunks), strict=True))
     index = pd.Index(np.concatenate([block.rows for block in blocks]), copy=False)
     return pd.DataFrame(columns, index=index, copy=False)
 
 
-def _pandas_array(pieces: Sequence[pa.Array]) -> Any:
-    column = pa.chunked_array(pieces, pieces[0].type)
+def _pandas_array(chunks: Sequence[pa.Array]) -> Any:
+    column = pa.chunked_array(chunks, chunks[0].type)
     if column.type == TEXT:
         return pd.arrays.ArrowStringArray(column, dtype=_PANDAS_TEXT)  # type: ignore[call-arg]
     return column.to_pandas().array

@@ -52,7 +52,7 @@ def read_workbook(file: IO[bytes], options: TableOptions, limits: TableLimits) -
             fields=["columns"],
         )
     body = (row for row in chain(head, rows) if row.number > layout.header_row)
-    return map(layout.named, blocks_of(layout.names, body))
+    return map(layout.drop_unnamed, blocks_of(layout.names, body))
 
 
 def _check_archive(file: IO[bytes], limits: TableLimits) -> None:
@@ -69,21 +69,22 @@ def _check_archive(file: IO[bytes], limits: TableLimits) -> None:
 
 def _check_part(xml: IO[bytes], limits: TableLimits) -> None:
     height, width, overlap = 0, 0, b""
-    while piece := xml.read(1 << 20):
-        piece, overlap = overlap + piece, piece[-1000:]
-        if cells := _FILLED_CELL.findall(piece):
+    # Chunks overlap by more than a cell's XML, and overlong addresses are truncated.
+    while chunk := xml.read(1 << 20):
+        chunk, overlap = overlap + chunk, chunk[-1000:]
+        if cells := _FILLED_CELL.findall(chunk):
             letters, digits = map(set, zip(*cells, strict=True))
             height = max(height, *(int(number[:12]) for number in digits))
             width = max(width, *map(_column_number, letters))
         # Some programs give cells no address.
-        width = max(width, *(row.count(b"</c>") for row in piece.split(b"</row>")))
+        width = max(width, *(row.count(b"</c>") for row in chunk.split(b"</row>")))
         if height * width * _CELL_BYTES > limits.unpacked_bytes:
             raise TooLarge(
                 f"A sheet reaches to row {height:,} and column {width:,}, which is more than "
                 f"{limits.unpacked_bytes:,} bytes when unpacked. Delete any stray cell far from "
                 "the table, or save the sheet as CSV."
             )
-        if b"</f>" in piece and (formula := _UNCALCULATED.search(piece)):
+        if b"</f>" in chunk and (formula := _UNCALCULATED.search(chunk)):
             raise InvalidInput(
                 f"Cell {formula[1].decode()} has a formula that was never calculated. "
                 "Open the workbook in a spreadsheet program and save it."
@@ -134,7 +135,7 @@ def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
     if sheet.start is None:
         return
 
-    def spelt(value: object) -> str:
+    def as_text(value: object) -> str:
         if isinstance(value, float):
             # Excel shows 15 digits, and what lies beyond them is the noise of its arithmetic.
             return f"{value:.15g}".replace(".", decimal) if value % 1 else cell_text(value)
@@ -147,7 +148,7 @@ def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
     margin = [""] * sheet.start[1]
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for index, values in enumerate(rows):
-        cells = [*margin, *map(spelt, values)]
+        cells = [*margin, *map(as_text, values)]
         if any(cells):
             merged = [(left, bottom, cell) for left, bottom, cell in merged if bottom >= index]
             for left, _, cell in merged:

@@ -1,1 +1,1 @@
-"""Text that comes in as a value, and text that goes out in a message."""
+"""Normalising raw values, and wording messages."""

@@ -14,7 +14,7 @@ def listed(names: Collection[object], most: int = 6) -> str:
 
 
 def plain(value: float | str) -> str:
-    """A state's name, or a number without its rounding error."""
+    """A state's name, or a number to 12 digits, which hides floating-point error."""
     return value if isinstance(value, str) else f"{value:.12g}"
 
 

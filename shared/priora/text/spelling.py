@@ -1,4 +1,4 @@
-"""Which raw values are the same value, however they were typed."""
+"""Normalises raw values, and parses numbers and bounds."""
 
 import math
 import re
@@ -17,6 +17,8 @@ UNKNOWN_IN_TABLES = UNKNOWN | {"nan"}
 """Programs write NaN in a table's empty cells. In a single record it is a fault."""
 
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
+"""The exponent is bounded, since `fold` writes a number out in full."""
+
 _PLAIN = re.compile(_NUMBER)
 _PADDED = re.compile(r"0[0-9]")
 _BOUND = re.compile(rf"(<=|>=|<|>|≤|≥) ?({_NUMBER})")
@@ -31,63 +33,63 @@ def text(raw: object) -> str:
     """A raw value as text, without stray spaces. A whole number has no decimal point."""
     if isinstance(raw, float):
         return repr(float(raw)).removesuffix(".0")
-    spelt = str(raw)
-    if spelt.isalnum() and spelt.isascii():
-        return spelt
-    if not spelt.isprintable():
-        spelt = spelt.translate(_INVISIBLE)
-    return " ".join(unicodedata.normalize("NFC", spelt).split())
+    string = str(raw)
+    if string.isalnum() and string.isascii():
+        return string
+    if not string.isprintable():
+        string = string.translate(_INVISIBLE)
+    return " ".join(unicodedata.normalize("NFC", string).split())
 
 
 def fold(raw: object, *, keep_padding: bool = True) -> str:
-    """What all spellings of a value share: `Male`, `MALE ` and `male.`, or 1 and "1.0".
+    """A key for matching values: one for `Male`, `MALE ` and `male.`, and one for 1 and "1.0".
 
     "01" stays apart from 1 unless `keep_padding` is false.
     """
-    spelt = _narrow(text(raw))
-    if spelt.isdigit() and (keep_padding or not is_padded(spelt)):
-        return spelt
-    if _PLAIN.fullmatch(spelt) and not (keep_padding and is_padded(spelt)):
-        return format(_EXACT.normalize(Decimal(spelt)) or Decimal(0), "f")
-    return (spelt.removesuffix(".") if spelt[-2:-1].isalpha() else spelt).casefold()
+    string = _to_ascii(text(raw))
+    if string.isdigit() and (keep_padding or not is_padded(string)):
+        return string
+    if _PLAIN.fullmatch(string) and not (keep_padding and is_padded(string)):
+        return format(_EXACT.normalize(Decimal(string)) or Decimal(0), "f")
+    return (string.removesuffix(".") if string[-2:-1].isalpha() else string).casefold()
 
 
-def is_padded(spelt: str) -> bool:
+def is_padded(string: str) -> bool:
     """Whether a text starts like `01`, as codes do and quantities do not."""
-    return _PADDED.match(spelt) is not None
+    return _PADDED.match(string) is not None
 
 
-def number(spelt: str) -> float | None:
-    """The finite number that a text spells, if it spells one."""
-    if spelt[:1] in "<>":  # a bound, or nothing: a failed `float` is slow
+def number(string: str) -> float | None:
+    """The text as a finite number, or None."""
+    if string[:1] in "<>":  # a bound, or nothing: a failed `float` is slow
         return None
-    if not spelt.isascii():
-        return number(narrow) if (narrow := _narrow(spelt)).isascii() else None
+    if not string.isascii():
+        return number(converted) if (converted := _to_ascii(string)).isascii() else None
     try:
-        value = float(spelt)
+        value = float(string)
     except ValueError:
         return None
-    return value if math.isfinite(value) and "_" not in spelt else None
+    return value if math.isfinite(value) and "_" not in string else None
 
 
-def span(spelt: str) -> tuple[float, float] | None:
+def span(string: str) -> tuple[float, float] | None:
     """The closed interval that `4.2`, `<0.5`, `>= 60` or `36 to <52` allows."""
-    if spelt[:1].isalpha():
+    if string[:1].isalpha():
         return None
-    if (value := number(spelt)) is not None:
+    if (value := number(string)) is not None:
         return value, value
-    spelt = _narrow(spelt)
-    if (match := _BOUND.fullmatch(spelt)) and (limit := number(match[2])) is not None:
+    string = _to_ascii(string)
+    if (match := _BOUND.fullmatch(string)) and (limit := number(match[2])) is not None:
         strict = match[1] in "<>"
         if match[1][0] in "<≤":
             return -math.inf, math.nextafter(limit, -math.inf) if strict else limit
         return math.nextafter(limit, math.inf) if strict else limit, math.inf
-    if match := _BETWEEN.fullmatch(spelt):
+    if match := _BETWEEN.fullmatch(string):
         low, high = number(match[1]), number(match[2])
         if low is not None and high is not None and low < high:
             return low, math.nextafter(high, -math.inf)
     return None
 
 
-def _narrow(spelt: str) -> str:
-    return spelt if spelt.isascii() else spelt.translate(_TO_ASCII)
+def _to_ascii(string: str) -> str:
+    return string if string.isascii() else string.translate(_TO_ASCII)

@@ -19,8 +19,8 @@ BLANKS = {"rash": {"blank": "no"}, "lactate": {"blank": "not measured"}}
 def read(frame, variables, **keys):
     declared = study(variables=variables, **keys).variables
     codebook = infer_codebook(frame.assign(diagnosis="ill"), "diagnosis", declared)
-    values, misfits = read_findings(frame, codebook)
-    assert not misfits
+    values, invalid_cells = read_findings(frame, codebook)
+    assert not invalid_cells
     return codebook, values
 
 

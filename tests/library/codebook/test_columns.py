@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from priora.codebook import Category, Measurement
 from priora.codebook.columns import (
-    Unusable,
+    infer_and_read,
     infer_codebook,
     infer_variable,
     read_column,
@@ -14,6 +14,7 @@ from priora.codebook.columns import (
 )
 from priora.codebook.declarations import Declaration
 from priora.codebook.fhir_source import FhirSource
+from priora.codebook.type_inference import Unusable
 from priora.errors import InvalidInput
 
 NUMBERS = [str(number + 0.5) for number in range(30)]
@@ -142,9 +143,9 @@ def test_declarations_override_what_is_inferred():
 @pytest.mark.parametrize("dtype", ["str", float, object, "Float64"])
 def test_missing_codes_and_implausible_values_become_unknown(dtype):
     cells = column([0, 2000.5, -7, None, *range(20, 50)], dtype=object).astype(dtype)
-    values, misfit = read_column(cells, Measurement("x", limits=(10, 2000), missing=("0",)))
+    values, invalid = read_column(cells, Measurement("x", limits=(10, 2000), missing=("0",)))
     np.testing.assert_array_equal(values, [np.nan] * 4 + list(range(20, 50)))
-    assert (misfit.cells, misfit.row) == (2, 3)
+    assert (invalid.cells, invalid.row) == (2, 3)
 
 
 def test_a_codebook_says_why_columns_go_unused_and_reads_by_name():
@@ -156,6 +157,16 @@ def test_a_codebook_says_why_columns_go_unused_and_reads_by_name():
     assert np.isnan(read_findings(frame[["y"]], codebook)[0]).all()
     with pytest.raises(InvalidInput, match=r"no column 'Empty'. Did you mean 'empty'"):
         infer_codebook(frame, "Empty")
+
+
+def test_columns_parsed_together_keep_their_own_numbers_and_invalid_cells():
+    frame = pd.DataFrame(
+        {"a": NUMBERS, "y": ["p", "q"] * 15, "b": ["?", *NUMBERS[:0:-1]]}, index=range(2, 32)
+    )
+    _, values, [invalid] = infer_and_read(frame, "y", {"b": Declaration(range=(0, 28))})
+    np.testing.assert_array_equal(values[:, 0], np.arange(30) + 0.5)
+    np.testing.assert_array_equal(values[:, 1], [np.nan] * 3 + [*np.arange(27.5, 1, -1)])
+    assert (invalid.column, invalid.cells, invalid.row) == ("b", 2, 3)
 
 
 def test_long_states_that_differ_only_in_the_middle_stay_apart():
@@ -203,9 +214,12 @@ def test_a_column_reads_as_its_cells_do_one_by_one(cells, cut, varied):
                 expected[position] = variable.read(cell)
             except InvalidInput:
                 refused += [position + 3] * (cell != "nan")
-        values, misfit = read_column(chunked, variable)
+        values, invalid = read_column(chunked, variable)
         np.testing.assert_array_equal(values, expected)
-        assert ((misfit.cells, [misfit.row]) if misfit else (0, [])) == (len(refused), refused[:1])
+        assert ((invalid.cells, [invalid.row]) if invalid else (0, [])) == (
+            len(refused),
+            refused[:1],
+        )
 
 
 @pytest.mark.parametrize(

@@ -200,7 +200,7 @@ def test_a_few_codes_under_the_name_of_a_person_are_people_only_if_they_come_in_
     assert screened(patients().assign(case=np.arange(200) // 50)).group == "case"
 
 
-def test_a_measurement_that_marks_people_groups_them_and_stays_a_finding():
+def test_a_measurement_constant_for_each_person_groups_rows_and_stays_a_finding():
     table, person = visits()
     weights = generator().choice(np.arange(2000, 4500), 60, replace=False)
     found = screened(table.assign(birth_weight=weights[person]).sample(frac=1, random_state=0))

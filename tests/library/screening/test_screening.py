@@ -25,7 +25,7 @@ def recorded(table, **shares):
 
 
 @pytest.mark.parametrize(("ill", "well"), [(1, 0), (0, 1), (0.5, 0), (0.97, 0.03)])
-def test_a_column_whose_presence_gives_the_label_away_is_left_out_unless_kept(ill, well):
+def test_a_column_whose_presence_reveals_the_label_is_left_out_unless_kept(ill, well):
     table = recorded(patients(), ill=ill, well=well)
     assert "presence" in screened(table).codebook.unused["stage"]
     kept = screened(table, keep=["stage"])
@@ -80,7 +80,7 @@ def test_the_ms_table_loses_its_row_number_and_both_edss_columns(reference_data)
     assert list(found.codebook.unused) == ["Unnamed: 0", "Initial_EDSS", "Final_EDSS"]
 
 
-def test_near_perfect_predictors_are_kept_and_pointed_out():
+def test_near_perfect_predictors_are_kept_with_a_caution():
     table = patients()
     ill = table["diagnosis"] == "ill"
     found = screened(table.assign(assay=table["marker"] - 9 * ill, biopsy=ill))
@@ -106,7 +106,7 @@ def test_a_category_is_not_near_perfect_for_having_many_rare_states():
         ("prothrombin_time", "death", False),
     ],
 )
-def test_a_length_of_follow_up_is_kept_and_pointed_out(name, target, pointed_out):
+def test_a_length_of_follow_up_is_kept_with_a_caution(name, target, pointed_out):
     found = screened(patients().rename(columns={"age": name, "diagnosis": target}), target=target)
     assert name in found.codebook.position
     assert ("follow_up" in cautions(found)) == pointed_out
@@ -147,7 +147,7 @@ def test_copies_do_not_chain_hospitals_into_one_group():
     assert "few_groups" in cautions(found)
 
 
-def test_a_cohort_with_few_patients_for_its_findings_is_pointed_out():
+def test_a_cohort_with_few_patients_for_its_findings_gets_a_caution():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 20))).add_prefix("x")
     assert "small_cohort" in cautions(screened(patients(60).join(noise)))
 

@@ -58,7 +58,7 @@ def read(content, filename="cohort.csv", limits=None, **options):
 
 def assert_is_the_cohort(frame):
     codebook = infer_codebook(frame, "diagnosis")
-    values, misfits = read_findings(frame, codebook)
+    values, invalid_cells = read_findings(frame, codebook)
     assert codebook == CODEBOOK
-    assert misfits == []
+    assert invalid_cells == []
     np.testing.assert_array_equal(values, VALUES)

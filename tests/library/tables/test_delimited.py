@@ -202,7 +202,7 @@ def test_whatever_the_csv_module_writes_is_read_back_wherever_pieces_end(rows, q
     csv.writer(written, quoting=quoting).writerows([["a", "b", "c"], *rows])
     file = io.BytesIO(written.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reader, "PIECE", piece)
+        patch.setattr(reader, "CHUNK_CHARACTERS", piece)
         options = TableOptions(delimiter=",", header_row=1)
         frame = pd.concat(read_chunks(file, "x.csv", options, verbatim=True))
     assert frame.to_numpy().tolist() == rows

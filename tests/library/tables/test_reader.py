@@ -32,13 +32,13 @@ from tests.library.tables.cohort import NAMES, ROWS, assert_is_the_cohort, delim
 def test_public_cohorts_read_as_published(reference_data, name, target, rows, classes, unknowns):
     frame = read((reference_data / "cohorts" / name).read_bytes(), name)
     codebook = infer_codebook(frame, target)
-    values, misfits = read_findings(frame, codebook)
-    assert (len(frame), len(codebook.target.states), misfits) == (rows, classes, [])
+    values, invalid_cells = read_findings(frame, codebook)
+    assert (len(frame), len(codebook.target.states), invalid_cells) == (rows, classes, [])
     assert set(codebook.unused) <= {"id", "TBG"}
     assert unknowns in (None, pd.isna(values).sum())
 
 
-def test_a_file_is_read_through_fsspec_from_wherever_it_was_left(tmp_path):
+def test_a_file_is_read_through_fsspec_whatever_its_position(tmp_path):
     (tmp_path / "a.csv").write_bytes(delimited().encode())
     pd.DataFrame(ROWS, columns=NAMES).to_parquet(tmp_path / "a.parquet")
     pd.DataFrame(ROWS, columns=NAMES).to_excel(tmp_path / "a.xlsx", index=False)
@@ -49,8 +49,8 @@ def test_a_file_is_read_through_fsspec_from_wherever_it_was_left(tmp_path):
             assert_is_the_cohort(read_table(file, path.name))
 
 
-def test_a_share_of_the_rows_comes_in_runs_from_all_along_the_file(monkeypatch):
-    monkeypatch.setattr("priora.tables.delimited.PIECE", 1000)
+def test_a_share_of_the_rows_is_sampled_in_runs_throughout_the_file(monkeypatch):
+    monkeypatch.setattr("priora.tables.delimited.CHUNK_CHARACTERS", 1000)
     content = "n,class\n" + "".join(f"{n},{n // 500}\n" for n in range(2000))
     sample = read_table(io.BytesIO(content.encode()), "sorted.csv", share=0.1)
     assert 200 <= len(sample) < 220
@@ -90,4 +90,11 @@ def test_options_that_cannot_work_are_refused_by_name(options):
 def test_studies_and_codebooks_load_without_pandas_or_numba():
     program = "import sys, priora.study, priora.codebook, priora.tables; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"pandas", "numba", "pyarrow"} & set(loaded)
+    assert not {"pandas", "numba", "pyarrow", "sklearn"} & set(loaded)
+
+
+def test_a_table_is_read_and_coded_without_numba():
+    program = "import sys, priora.tables.reader, priora.codebook.columns; print(*sys.modules)"
+    assert (
+        "numba" not in subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    )

@@ -15,7 +15,7 @@ from priora.study import Study
 from priora.text.phrases import listed
 
 
-def read_diagnoses(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices, Indices]:
+def read_target(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices, Indices]:
     """The target, the positions of the rows that have a label, and their labels."""
     column, declared = frame[study.target], study.variables.get(study.target, Declaration())
 
@@ -23,6 +23,7 @@ def read_diagnoses(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices
         return InvalidInput(f"The target {study.target!r} {fault}", fields=["target"])
 
     to_classes = "Name the column of diagnoses, or map its values to a few `states`."
+    # Counted before spellings are merged, so it allows ten for each state.
     if declared.is_measurement or (not declared.states and column.nunique() > 10 * MOST_STATES):
         raise refusal(f"is a measurement or an identifier, not a set of classes. {to_classes}")
     try:
@@ -37,7 +38,7 @@ def read_diagnoses(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices
     if len(present) < 2:
         found = f"only one class, {present[0]!r}" if present else "no values"
         raise refusal(f"has {found}. A diagnosis needs rows of at least two classes.")
-    if len(rows) < 4:
+    if len(rows) < 4:  # two classes in each of two folds
         raise refusal(f"is known in only {len(rows)} rows. Each class needs several patients.")
     if len(present) > min(MOST_STATES, len(rows) / 2):
         raise refusal(f"has {len(present)} classes in {len(rows):,} rows: too many. {to_classes}")

@@ -1,4 +1,4 @@
-"""What a column's name says of its values."""
+"""Hints from a column's name about its values."""
 
 import re
 import unicodedata
@@ -15,16 +15,16 @@ _AMOUNT = re.compile(
 
 def words_in(name: object) -> str:
     """A name's words, in lower case and without accents: `CódigoPaciente` is `codigo paciente`."""
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", str(name)[:100]))
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", str(name)[:100]))  # bounds the cost
     return " ".join(_WORDS.findall(unicodedata.normalize("NFC", bare))).lower()
 
 
-def names_a_date(name: object) -> bool:
-    """`visit_date` does, and `days_since_visit_date` does not."""
+def is_date_name(name: object) -> bool:
+    """`visit_date` is, and `days_since_visit_date` is not."""
     words = words_in(name)
     return bool(_DATE.search(words)) and not _DURATION.search(words)
 
 
-def names_a_quantity(name: object) -> bool:
+def is_quantity_name(name: object) -> bool:
     words = words_in(name)
     return bool(_DURATION.search(words) or _AMOUNT.search(words))

@@ -9,16 +9,16 @@ from priora.text.phrases import listed
 from priora.text.spelling import text
 
 
-def spellings(columns: Iterable[str]) -> dict[str, str]:
+def column_lookup(columns: Iterable[str]) -> dict[str, str]:
     """Each way to name a column. The reader's first `Unnamed: N` is also the empty name."""
     names = list(columns)
     nameless = [name for name in names if name.startswith("Unnamed: ")]
     return dict(zip([""], nameless, strict=False)) | {text(name): name for name in names}
 
 
-def for_table(study: Study, columns: Iterable[str]) -> Study:
-    """The study with its columns spelt as the table spells them. A typo must not keep a leak in."""
-    known = spellings(columns)
+def resolve_columns(study: Study, columns: Iterable[str]) -> Study:
+    """The study with its columns named as in the table. A typo in `ignore` would keep a leak."""
+    known = column_lookup(columns)
 
     def column(name: str, key: str) -> str:
         if text(name) in known:

@@ -1,4 +1,4 @@
-"""A table's columns at a glance, before anything is trained."""
+"""A summary of each of a table's columns, without training."""
 
 from dataclasses import asdict
 from typing import Any
@@ -11,12 +11,13 @@ from priora.codebook import Category, Variable
 from priora.codebook.columns import infer_variable, read_column
 from priora.codebook.declarations import Declaration
 from priora.errors import InvalidInput
+from priora.numerics.arrays import Floats
 from priora.screening.cautions import Caution
-from priora.screening.identifiers import Key
+from priora.screening.identifiers import IdColumn
 from priora.screening.screen import screen
 from priora.study import Study
 
-_OF_COLUMNS = (
+_COLUMN_CAUTIONS = (
     "near_perfect",
     "uneven_recording",
     "follow_up",
@@ -66,7 +67,7 @@ def profile_sample(sample: pd.DataFrame, rows: int, study: Study | None) -> dict
         f"The table is large, so this is judged from {len(sample):,} of its {rows:,} rows. "
         "Training checks them all."
     )
-    of_columns = [each for each in found.get("cautions", ()) if each["kind"] in _OF_COLUMNS]
+    of_columns = [each for each in found.get("cautions", ()) if each["kind"] in _COLUMN_CAUTIONS]
     return found | {"rows": rows, "cautions": [asdict(Caution("sampled", message)), *of_columns]}
 
 
@@ -74,12 +75,12 @@ def _inferred(column: pd.Series, declared: Declaration) -> dict[str, Any]:
     try:
         variable = infer_variable(column, declared)
     except InvalidInput as reason:
-        unknown = _share(Key.of(column).codes < 0)
+        unknown = _share(IdColumn.of(column).codes < 0)
         return {"name": column.name, "kind": "unusable", "unknown": unknown, "reason": str(reason)}
     return _described(variable, read_column(column, variable)[0])
 
 
-def _described(variable: Variable, values: NDArray[np.float64]) -> dict[str, Any]:
+def _described(variable: Variable, values: Floats) -> dict[str, Any]:
     known = values[np.isfinite(values)]
     described = {"name": variable.name, "unknown": _share(np.isnan(values))}
     if isinstance(variable, Category):

@@ -19,7 +19,7 @@ def cautions(screening):
 
 
 @pytest.mark.parametrize(("ill", "well"), [(0.4, 0), (0.97, 0.05), (0.5, 0.3)])
-def test_ticks_are_offered_a_blank_which_keeps_them(ill, well):
+def test_a_checkbox_is_kept_once_it_has_a_blank(ill, well):
     table = patients()
     frame = uploaded(table.assign(rash=recorded(table, ill, well, "x")))
 
@@ -42,7 +42,7 @@ def test_a_blank_does_not_hide_a_presence_leak(ill, values):
     assert "biopsy" in screen(frame, study(variables=variables, keep=["biopsy"])).codebook.position
 
 
-def test_blanks_that_tell_are_pointed_out_with_or_without_a_blank_state():
+def test_informative_blanks_get_a_caution_with_or_without_a_blank_state():
     table = patients(600)
     frame = uploaded(table.assign(lactate=recorded(table, 0.7, 0.4, np.arange(600) % 50 / 10)))
     declared = study(variables={"lactate": {"blank": "not measured"}})
@@ -52,7 +52,7 @@ def test_blanks_that_tell_are_pointed_out_with_or_without_a_blank_state():
     assert profile(frame, declared)["columns"][-1]["range"] == [0, 4.9]
 
 
-def test_random_blanks_in_many_columns_are_not_pointed_out():
+def test_random_blanks_in_many_columns_get_no_caution():
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.normal(size=(200, 300))).add_prefix("x")
     table = patients().join(noise.mask(random.random(noise.shape) < 0.3))
@@ -60,7 +60,7 @@ def test_random_blanks_in_many_columns_are_not_pointed_out():
     assert "informative_blanks" not in cautions(screen(table, study()))
 
 
-def test_a_sure_but_slight_difference_is_not_pointed_out():
+def test_a_significant_but_small_difference_gets_no_caution():
     table = patients(20_000)
     table["lactate"] = recorded(table, 0.55, 0.5, np.random.default_rng(1).random(20_000))
 

@@ -1,4 +1,4 @@
-"""Bytes as lines of text."""
+"""Decodes a file into lines of text."""
 
 import io
 import re
@@ -8,10 +8,10 @@ from typing import IO
 
 from priora.errors import InvalidInput, TooLarge
 
-LONGEST_LINE = 4_000_000
+MAX_LINE = 4_000_000  # bounds memory, and allows 800 characters in each of 5,000 columns
 
 UNDECODED = re.compile("[\ud800-\udfff]")
-"""What stands for a byte that did not decode, so that the reader can say in which cell it is."""
+"""The surrogate that escapes an undecodable byte, so that an error can name its cell."""
 
 
 @contextmanager
@@ -28,10 +28,10 @@ def open_text(file: IO[bytes], encoding: str | None) -> Iterator[IO[str]]:
 
 
 def lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(LONGEST_LINE):
-        if len(line) == LONGEST_LINE:
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
             raise TooLarge(
-                f"The file has a line of {LONGEST_LINE:,} characters or more. "
+                f"The file has a line of {MAX_LINE:,} characters or more. "
                 "Save it with one row on each line."
             )
         yield line

@@ -1,4 +1,4 @@
-"""Cautions about findings whose absence tells about the class."""
+"""Informative missingness: findings whose absence is associated with the class."""
 
 from collections.abc import Iterator
 
@@ -12,11 +12,11 @@ from priora.scores.crosstab import crosstab
 from priora.screening.cautions import Caution
 from priora.text.phrases import listed
 
-_FALSE_ALARMS = 0.01
-"""The chance of naming any finding in a cohort whose blanks are all random."""
+_FAMILYWISE_ERROR = 0.01
+"""The chance of any false alarm, if all values are missing completely at random."""
 
-_USEFUL = 0.02
-"""The share of the class's entropy that a gap of about 16 points between two classes explains."""
+_MIN_INFORMATION = 0.02
+"""As a share of the class's entropy: a gap of about 16 points between two classes explains it."""
 
 _RISKS = (
     "A form left unfilled is not a test that nobody ordered, and habits of ordering and recording "
@@ -24,16 +24,16 @@ _RISKS = (
 )
 
 
-def blank_cautions(
+def missingness_cautions(
     codebook: Codebook, values: Floats, labels: Indices, patients: float
 ) -> Iterator[Caution]:
     """What the model ignores for want of a `blank`, and what it relies on because of one."""
     unknown, blank = {}, {}
-    for finding, its_values in zip(codebook.findings, values.T, strict=True):
+    for finding, column in zip(codebook.findings, values.T, strict=True):
         if finding.blank is None:
-            unknown[finding.name] = np.isnan(its_values)
+            unknown[finding.name] = np.isnan(column)
         else:
-            blank[finding.name] = its_values == finding.read(finding.blank)
+            blank[finding.name] = column == finding.read(finding.blank)
     if names := _informative(unknown, labels, patients):
         yield Caution(
             "informative_blanks",
@@ -56,9 +56,9 @@ def blank_cautions(
 def _informative(
     marks: dict[str, NDArray[np.bool_]], labels: Indices, patients: float
 ) -> tuple[str, ...]:
-    """The findings whose marked rows differ in class clearly and usefully, the strongest first.
+    """The findings whose marks have enough mutual information I with the class, strongest first.
 
-    Clearly means by a G-test with Bonferroni's correction, at the cohort's worth in patients.
+    The test is G = 2 n I with Bonferroni's correction, where n is the effective sample size.
     """
     tested = {name: marked for name, marked in marks.items() if marked.any()}
     shares = np.bincount(labels) / len(labels)
@@ -66,7 +66,7 @@ def _informative(
     for name, marked in tested.items():
         joint = crosstab(labels, marked.view(np.uint8), (len(shares), 2)) / len(labels)
         information = entropy + entr(joint.sum(axis=0)).sum() - entr(joint).sum()
-        is_clear = chdtrc(freedom, 2 * patients * information) < _FALSE_ALARMS / len(tested)
-        if is_clear and information >= _USEFUL * entropy:
+        significant = chdtrc(freedom, 2 * patients * information) < _FAMILYWISE_ERROR / len(tested)
+        if significant and information >= _MIN_INFORMATION * entropy:
             found.append((-information, name))
     return tuple(name for _, name in sorted(found))
