@@ -1,4 +1,4 @@
-"""A frame's columns, dictionary-encoded so that each distinct cell is parsed and read only once."""
+"""A frame's columns, dictionary-encoded so that a repeated cell is parsed and read only once."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ _PLAIN_NUMBER = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d*)?(?:[eE][-+]\d\d)?$"
 _FEW_DISTINCT = 16
 """Text with no more distinct cells than this is probably categorical, so it is kept as typed."""
 
+_SAMPLE = 200  # shows ties in any column of up to a few thousand distinct values
+
 _BATCH_CELLS = 500_000
 """Enough to amortise compiling the pattern, and few enough to bound the copies in memory."""
 
@@ -41,7 +43,7 @@ class InvalidCell:
 
 @dataclass(frozen=True)
 class ParsedColumn:
-    """A column as `codes`, one for each row, into a dictionary of its distinct cells.
+    """A column as `codes`, one for each row, into a dictionary of its cells.
 
     `numbers` has an entry for each code, which is NaN unless the cell is a plain number. `texts`
     has the other cells by code, with "" for a null.
@@ -127,8 +129,7 @@ def _encode(series: pd.Series) -> tuple[NDArray[np.int32], list[str] | Floats | 
         numbers = array.to_numpy(dtype=np.float64, na_value=np.nan)
         # Infinities, and integers that a double would round, are read as text.
         if not (np.abs(numbers) >= (np.inf if array.dtype.kind == "f" else 2.0**53)).any():
-            encoded = pa.array(numbers).dictionary_encode()
-            return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+            return _encode_numbers(numbers)
     if not isinstance(array, pd.arrays.ArrowStringArray):
         array = series.astype(pd.StringDtype("pyarrow")).array
     cells = pa.array(array)
@@ -137,6 +138,16 @@ def _encode(series: pd.Series) -> tuple[NDArray[np.int32], list[str] | Floats | 
     entries = encoded.dictionary
     few = len(entries) <= _FEW_DISTINCT
     return encoded.indices.to_numpy(), entries.to_pylist() if few else entries
+
+
+def _encode_numbers(numbers: Floats) -> tuple[NDArray[np.int32], Floats]:
+    """Hashing is slow where it gains least, so if a sample has no ties, only NaNs share a code."""
+    known = ~np.isnan(numbers)
+    sample = numbers[known][:: len(numbers) // _SAMPLE + 1].tolist()
+    if len(set(sample)) == len(sample) > _SAMPLE / 2:
+        return known.cumsum(dtype=np.int32) * known, np.append(np.nan, numbers[known])
+    encoded = pa.array(numbers).dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
 
 
 def _parse_numbers(columns: Sequence[pa.Array]) -> list[Floats]:

@@ -169,6 +169,14 @@ def test_columns_parsed_together_keep_their_own_numbers_and_invalid_cells():
     assert (invalid.column, invalid.cells, invalid.row) == ("b", 2, 3)
 
 
+def test_doubles_without_ties_keep_their_gaps_and_their_invalid_cells():
+    numbers = np.arange(1000) + 0.5
+    numbers[[0, 7, 500]] = np.nan
+    values, invalid = read_column(column(numbers), Measurement("x", limits=(0, 998)))
+    np.testing.assert_array_equal(values, [*numbers[:998], np.nan, np.nan])
+    assert (invalid.cells, invalid.row) == (2, 1000)
+
+
 def test_long_states_that_differ_only_in_the_middle_stay_apart():
     states = ("left upper lobe of lung", "left lower lobe of lung", "left_upper lobe of lung")
     values, _ = read_column(column([*states, states[0]]), Category("x", states))
