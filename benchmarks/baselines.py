@@ -17,11 +17,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from benchmarks import weka
 from benchmarks.measure import Table, cpu_seconds
 from priora.baselines import Baseline
-from priora.baselines.encoding import Matrix
 from priora.baselines.j48 import J48
 from priora.baselines.kstar import KStar
+from priora.baselines.predictors.ensembles import default_forest_size
 from priora.codebook import Category
 from priora.codebook.columns import infer_codebook, read_column, read_findings
+from priora.numerics.arrays import Floats
 from priora.study.baselines import Selection
 from priora.tables import TableOptions, read_table
 from priora_trainer.baselines import Candidate
@@ -55,7 +56,7 @@ def read_cohort(file: str) -> Cohort:
     return Cohort(codebook, np.ascontiguousarray(read_findings(frame, codebook)[0]), labels, groups)
 
 
-def classify(name: str, train: Cohort, test: Cohort) -> Matrix:
+def classify(name: str, train: Cohort, test: Cohort) -> Floats:
     """What `weka.classify` does, by Priora's estimator of the same name."""
     findings = train.codebook.findings
     states = [len(each.states) if isinstance(each, Category) else 0 for each in findings]
@@ -74,24 +75,23 @@ def tables() -> Iterator[Table]:
         "J48 and KStar",
         "Half of each cohort trains and the other half is predicted, then the reverse. KStar takes "
         "at most 2,000 and 500 of those rows. Agreement is on the likeliest class, over both "
-        "halves; the target is 95%. Times are CPU milliseconds to fit and predict one half, with "
-        "WEKA 3.6 at its best of repeated runs in one JVM; the target is 2x. WEKA's KStar "
+        "halves. Times are CPU milliseconds to fit and predict one half, with "
+        "WEKA 3.6 at its best of repeated runs in one JVM. WEKA's KStar "
         "changes with a measurement's unit and Priora's does not, as the last two rows show.",
         ["Classifier", "Cohort", "Agreement", "WEKA", "Priora", "Ratio"],
         [
-            *(_beside_weka(name, *each) for name in ("j48", "kstar") for each in cohorts.items()),
-            _beside_weka("kstar", "the same, with age in years and not days", in_years),
+            *(_against_weka(name, *each) for name in ("j48", "kstar") for each in cohorts.items()),
+            _against_weka("kstar", "the same, with age in years and not days", in_years),
         ],
     )
     yield Table(
         "The best-first k-NN wrapper",
         "CPU milliseconds per subset tried on the Parkinson table (240 rows, 45 findings), at one "
         "5-fold cross-validation for each subset; WEKA's default would run up to five. "
-        "scikit-learn's sequential selector takes two steps, on rows that are already scaled. "
-        "The targets are 10x WEKA and 20x scikit-learn.",
+        "scikit-learn's sequential selector takes two steps, on rows that are already scaled.",
         ["Wrapper", "Priora", "WEKA", "Ratio", "scikit-learn", "Ratio"],
         [
-            _wrapping(cohorts["parkinson_voice.csv"], k, objective)
+            _wrapper_row(cohorts["parkinson_voice.csv"], k, objective)
             for k, objective in ((1, "accuracy"), (15, "auc"))
         ],
     )
@@ -99,29 +99,28 @@ def tables() -> Iterator[Table]:
         "Serving a random forest",
         "The default forest, beside the same scikit-learn forest stored by skops at the same "
         "compression. Times are CPU milliseconds, with libraries imported. Priora's include "
-        "encoding the record. The targets are about 1 ms for a record, and well under a second "
-        "to load.",
+        "encoding the record.",
         ["Cohort", "Measure", "scikit-learn", "Priora", "Ratio"],
         [
             row
             for file in ("pima_diabetes.arff", "cardiovascular_70k.csv")
-            for row in _serving(file, cohorts[file])
+            for row in _serving_rows(file, cohorts[file])
         ],
     )
 
 
-def _beside_weka(name: str, file: str, cohort: Cohort) -> list[str]:
-    most_train, most_test = (2000, 500) if name == "kstar" else (None, None)
+def _against_weka(name: str, file: str, cohort: Cohort) -> list[str]:
+    max_train, max_test = (2000, 500) if name == "kstar" else (None, None)
     agreed = []
     for timed, (trained, tested) in enumerate(cohort.folds(2, seed=0)):
-        train, test = cohort.take(trained[:most_train]), cohort.take(tested[:most_test])
+        train, test = cohort.take(trained[:max_train]), cohort.take(tested[:max_test])
         theirs, expected = weka.classify(name, train, test, budget=1.2 * timed)
         agreed += list(classify(name, train, test).argmax(axis=1) == expected.argmax(axis=1))
     ours = cpu_seconds(partial(classify, name, train, test), budget=0.3)
     return [name, file, f"{np.mean(agreed):.1%}", *_compared(theirs * 1e3, ours * 1e3)]
 
 
-def _wrapping(cohort: Cohort, k: int, objective: str) -> list[str]:
+def _wrapper_row(cohort: Cohort, k: int, objective: str) -> list[str]:
     selection = Selection("wrapper", classifier="knn", parameters={"k": k}, objective=objective)
     names, tried = sorted(cohort.codebook.position), set()
 
@@ -149,10 +148,10 @@ def _wrapping(cohort: Cohort, k: int, objective: str) -> list[str]:
     return [f"k = {k}, by {objective}", f"{ours * 1e3:.2f}", *cells]
 
 
-def _serving(file: str, cohort: Cohort) -> Iterator[list[str]]:
+def _serving_rows(file: str, cohort: Cohort) -> Iterator[list[str]]:
     baseline = Candidate("random_forest", "random_forest").fit(cohort, seed=0)
     features = baseline.encoding.features(cohort.values)
-    trees, leaf = baseline.estimator.size_for(len(cohort))
+    trees, leaf = default_forest_size(len(cohort))
     forest = RandomForestClassifier(trees, min_samples_leaf=leaf, random_state=0)
     forest.fit(features, cohort.labels)
     ours, theirs = (

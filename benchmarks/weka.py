@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from priora.baselines.encoding import Matrix
 from priora.codebook import Category
+from priora.numerics.arrays import Floats
 from priora_trainer.cohort import Cohort
 
 JAR = Path("/usr/share/java/weka.jar")
@@ -22,7 +22,7 @@ NAMES = {
 }
 
 
-def classify(name: str, train: Cohort, test: Cohort, budget: float = 0) -> tuple[float, Matrix]:
+def classify(name: str, train: Cohort, test: Cohort, budget: float = 0) -> tuple[float, Floats]:
     """The CPU seconds to fit and predict, and the test rows' probabilities."""
     return _run(["classify", str(budget), "train", NAMES[name], "test"], train=train, test=test)
 
@@ -33,7 +33,7 @@ def seconds_per_subset(name: str, cohort: Cohort, *options: str, budget: float =
     return seconds / float(tried.item())
 
 
-def _run(arguments: list[str], **cohorts: Cohort) -> tuple[float, Matrix]:
+def _run(arguments: list[str], **cohorts: Cohort) -> tuple[float, Floats]:
     with TemporaryDirectory() as folder:
         for name, cohort in cohorts.items():
             Path(folder, name).write_text(_arff(cohort))

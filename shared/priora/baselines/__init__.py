@@ -1,6 +1,7 @@
-"""The classifiers that stand beside the network, as far as serving them needs.
+"""The conventional classifiers that a study compares with its network.
 
-Importing this package is cheap: scikit-learn and numba load with the first baseline.
+Importing this package is cheap: numba loads with the first baseline that needs it, and
+scikit-learn only to fit one.
 """
 
 from priora.baselines.baseline import Baseline

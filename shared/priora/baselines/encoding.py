@@ -1,51 +1,52 @@
-"""From the codebook's values to an estimator's features, by what the training rows were like."""
+"""Encodes the codebook's values as a predictor's features. Each encoding is fitted to rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.codebook import BLANK, Category, Variable
+from priora.numerics.arrays import Floats, Indices
 
-Matrix = NDArray[np.float64]
+_MAX_VALUE = 1e30
+"""Values are clipped to this, so that an extreme one cannot overflow a square or a float32."""
 
-_LARGEST = 1e30
-"""Values are clipped to this, so that a wild one cannot overflow a square or a float32."""
+_MAX_SCORE = 1e4
+"""Standard scores are clipped to this: beyond any real value, yet safe in a polynomial kernel."""
 
-_FARTHEST = 1e4
-"""The most standard deviations that a feature can be from its mean."""
-
-_ITSELF, _UNKNOWN, _BLANK = -1, -2, -3
+_VALUE, _UNKNOWN, _BLANK = -1, -2, -3
+"""The `levels` of features that do not indicate a category's state. They are stored."""
 
 
 class Encoding(Protocol):
     @property
-    def sources(self) -> NDArray[np.intp]:
+    def sources(self) -> Indices:
         """The column of values behind each feature."""
 
     @property
     def states(self) -> tuple[int, ...] | None:
         """How many states each feature has, 0 for a number; None if all are numbers."""
 
-    def features(self, values: Matrix) -> Matrix: ...
+    def features(self, values: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)
-class Native:
+class NativeEncoding:
     """Findings as they are: a category is its state's index, and an unknown is NaN.
 
     A measurement in its blank state has no value. A further feature of two states says whether it
     is blank, and `indicators` lists those features.
     """
 
-    sources: NDArray[np.intp]
+    kind = "native_encoding"
+
+    sources: Indices
     states: tuple[int, ...]
     indicators: tuple[int, ...] = ()
 
     @classmethod
-    def fit(cls, findings: Sequence[Variable], columns: Sequence[int], values: Matrix) -> Self:
+    def fit(cls, findings: Sequence[Variable], columns: Sequence[int], values: Floats) -> Self:
         known = [column for column in columns if np.isfinite(values[:, column]).any()]
         blank = [column for column in columns if BLANK in values[:, column]]
         chosen = (findings[column] for column in known)
@@ -53,32 +54,34 @@ class Native:
         sources = np.array(known + blank, dtype=np.intp)
         return cls(sources, states + (2,) * len(blank), tuple(range(len(known), len(sources))))
 
-    def features(self, values: Matrix) -> Matrix:
+    def features(self, values: Floats) -> Floats:
         features, indicators = np.ascontiguousarray(values[:, self.sources]), list(self.indicators)
         raw = features[:, indicators]
         features[features == BLANK] = np.nan
         features[:, indicators] = np.where(np.isnan(raw), np.nan, raw == BLANK)
-        return features.clip(-_LARGEST, _LARGEST, out=features)
+        return features.clip(-_MAX_VALUE, _MAX_VALUE, out=features)
 
 
 @dataclass(frozen=True)
-class Numeric:
-    """Standardised measurements and one-hot categories, with nothing unknown.
+class NumericEncoding:
+    """Standardised measurements and one-hot categories, with unknowns imputed.
 
     Each array has an entry for each feature. `levels` is the state that the feature indicates,
-    or says that it is the value itself, or marks an unknown or a measurement's blank state.
-    `fills` stands in for an unknown, and for the value of a blank measurement.
+    or else `_VALUE` for the value itself, `_UNKNOWN` for a missingness indicator, or `_BLANK` for
+    a measurement's blank state. `fills` is imputed for an unknown, and for a blank's value.
     """
 
-    sources: NDArray[np.intp]
-    levels: NDArray[np.intp]
-    fills: Matrix
-    centres: Matrix
-    scales: Matrix
+    kind = "numeric_encoding"
+
+    sources: Indices
+    levels: Indices
+    fills: Floats
+    centres: Floats
+    scales: Floats
     states = None
 
     @classmethod
-    def fit(cls, findings: Sequence[Variable], columns: Sequence[int], values: Matrix) -> Self:
+    def fit(cls, findings: Sequence[Variable], columns: Sequence[int], values: Floats) -> Self:
         described = [
             (column, *feature)
             for column in columns
@@ -87,54 +90,56 @@ class Numeric:
         sources, levels, *rest = np.array(described).reshape(-1, 5).T.copy()
         return cls(sources.astype(np.intp), levels.astype(np.intp), *rest)
 
-    def features(self, values: Matrix) -> Matrix:
-        raw, itself = values.take(self.sources, axis=1), self.levels == _ITSELF
+    def features(self, values: Floats) -> Floats:
+        raw, is_value = values.take(self.sources, axis=1), self.levels == _VALUE
         indicated = np.where(self.levels == _BLANK, BLANK, self.levels)
-        features = np.where(itself, raw.clip(-_LARGEST, _LARGEST), raw == indicated)
+        features = np.where(is_value, raw.clip(-_MAX_VALUE, _MAX_VALUE), raw == indicated)
         features[:, self.levels == _UNKNOWN] = 0
-        np.copyto(features, self.fills, where=np.isnan(raw) | (itself & (raw == BLANK)))
+        np.copyto(features, self.fills, where=np.isnan(raw) | (is_value & (raw == BLANK)))
         features -= self.centres
         features /= self.scales
-        return features.clip(-_FARTHEST, _FARTHEST, out=features)
+        return features.clip(-_MAX_SCORE, _MAX_SCORE, out=features)
 
 
 @dataclass(frozen=True)
-class Components:
+class PrincipalComponents:
     """The leading principal components of numeric features; `axes` is features by components."""
 
-    numeric: Numeric
-    centre: Matrix
-    axes: Matrix
+    kind = "principal_components"
+
+    numeric: NumericEncoding
+    centre: Floats
+    axes: Floats
     states = None
 
     @property
-    def sources(self) -> NDArray[np.intp]:
+    def sources(self) -> Indices:
         return self.numeric.sources
 
-    def features(self, values: Matrix) -> Matrix:
+    def features(self, values: Floats) -> Floats:
         return (self.numeric.features(values) - self.centre) @ self.axes
 
 
-def _describe(finding: Variable, values: Matrix) -> Iterator[tuple[int, float, float, float]]:
+def _describe(finding: Variable, values: Floats) -> Iterator[tuple[int, float, float, float]]:
     """The level, fill, centre and scale of each feature of a finding that is not constant."""
     known = values[~np.isnan(values)]
     if not len(known):
         return
-    gaps = len(known) < len(values)
-    if gaps:
+    has_unknowns = len(known) < len(values)
+    if has_unknowns:
         yield _UNKNOWN, 1, 0, 1
     if known.min() == known.max():
         return
     if known.max() == BLANK:
-        yield _BLANK, 0 if gaps else float(np.mean(known == BLANK)), 0, 1
-    known = known[known != BLANK].clip(-_LARGEST, _LARGEST)
+        yield _BLANK, 0 if has_unknowns else float(np.mean(known == BLANK)), 0, 1
+    known = known[known != BLANK].clip(-_MAX_VALUE, _MAX_VALUE)
     if known.min() == known.max():
         return
     if isinstance(finding, Category):
         for state, count in zip(*np.unique(known, return_counts=True), strict=True):
-            yield int(state), 0 if gaps else count / len(known), 0, 1
-    # A grade also gets its rank, so that a trend across its states costs one weight or one split.
+            yield int(state), 0 if has_unknowns else count / len(known), 0, 1
+    # An ordinal category also gets its rank, so that a trend needs only one weight or split.
     if not isinstance(finding, Category) or (finding.ordered and len(finding.states) > 2):
         median = float(np.median(known))
-        filled = np.nan_to_num(values, nan=median, posinf=median).clip(-_LARGEST, _LARGEST)
-        yield _ITSELF, median, filled.mean(), max(filled.std(), 1 / _LARGEST)
+        filled = np.nan_to_num(values, nan=median, posinf=median).clip(-_MAX_VALUE, _MAX_VALUE)
+        yield _VALUE, median, filled.mean(), max(filled.std(), 1 / _MAX_VALUE)

@@ -1,45 +1,52 @@
-"""What Priora's own scikit-learn estimators share."""
+"""Presents a predictor as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from typing import Any, Self, TypeGuard
+from dataclasses import fields
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from priora.baselines.encoding import Matrix
-from priora.numerics.kernels import lean_kernel
+from priora.baselines.predictors import TrainingSet
+from priora.numerics.arrays import Floats
 
-Labels = NDArray[np.intp]
+_INPUT: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
-class Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Checks the input, so that a subclass sees a C-ordered matrix and labels from 0 up.
+class NativeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Takes NaN for unknown, and categories as the indices of their states.
 
-    scikit-learn's checks take longer than growing a small tree, so input that is already in
-    that form goes round them.
+    `states` gives each column's number of states, or 0 for a measurement. None means that all
+    columns are measurements. Each field of the fitted predictor becomes a fitted attribute.
     """
 
-    takes_unknowns = False
+    predictor_class: ClassVar[Any]
+    states: Sequence[int] | None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        whole = isinstance(y, np.ndarray) and y.dtype == np.intp
-        if self._is_ready(X) and whole and np.shape(y) == X.shape[:1]:
-            features, self.n_features_in_ = np.ascontiguousarray(X), X.shape[1]
+        integer_labels = isinstance(y, np.ndarray) and y.dtype == np.intp
+        if self._is_valid(X) and integer_labels and np.shape(y) == X.shape[:1]:
+            features, self.n_features_in_ = X, X.shape[1]
         else:
-            features, y = validate_data(self, X, y, **self._checks())
+            features, y = validate_data(self, X, y, **_INPUT)
             check_classification_targets(y)
-        self.classes_ = np.unique(y)
-        self._fit(features, self.classes_.searchsorted(y))
+        training = TrainingSet.of(features, y, self.states)
+        predictor = self.predictor_class.fit(training, **self._settings())
+        self.classes_ = training.classes
+        for name, value in vars(predictor).items():
+            setattr(self, f"{name}_", value)
         return self
 
-    def predict_proba(self, X: ArrayLike) -> Matrix:
-        if self._is_ready(X) and X.shape[1] == getattr(self, "n_features_in_", None):
-            return self._probabilities(np.ascontiguousarray(X))
-        check_is_fitted(self)
-        return self._probabilities(validate_data(self, X, reset=False, **self._checks()))
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        if not (self._is_valid(X) and X.shape[1] == getattr(self, "n_features_in_", None)):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, **_INPUT)
+        fitted = (getattr(self, f"{field.name}_") for field in fields(self.predictor_class))
+        probabilities: Floats = self.predictor_class(*fitted).probabilities(X)
+        return probabilities
 
     def predict(self, X: ArrayLike) -> Any:
         likeliest = self.predict_proba(X).argmax(axis=1)
@@ -47,53 +54,14 @@ class Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.takes_unknowns
+        tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, features: Matrix, labels: Labels) -> None:
+    def _settings(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _probabilities(self, features: Matrix) -> Matrix:
-        raise NotImplementedError
-
-    def _is_ready(self, X: Any) -> TypeGuard[Matrix]:
+    def _is_valid(self, X: Any) -> TypeGuard[Floats]:
+        """A fast path: `validate_data` takes longer than growing a small tree."""
         if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
             return False
-        refused = np.isinf(X) if self.takes_unknowns else ~np.isfinite(X)
-        return not (refused.any() or hasattr(self, "feature_names_in_"))
-
-    def _checks(self) -> dict[str, Any]:
-        finite = "allow-nan" if self.takes_unknowns else True
-        return {"dtype": np.float64, "order": "C", "ensure_all_finite": finite}
-
-
-class NativeEstimator(Estimator):
-    """Takes NaN for unknown, and categories as the indices of their states.
-
-    `states` gives each column's number of states, or 0 for a measurement. None means that all
-    columns are measurements.
-    """
-
-    takes_unknowns = True
-    states: Sequence[int] | None
-
-    def _states(self, features: Matrix) -> Labels:
-        """`states` as an array, once it is sure that every category indexes one of its own."""
-        if self.states is None:
-            return np.zeros(features.shape[1], dtype=np.intp)
-        states = np.array(self.states, dtype=np.intp)
-        if states.shape != features.shape[1:]:
-            raise ValueError("`states` needs one entry for each column.")
-        if not _are_indices(features, states):
-            raise ValueError("A category must be NaN or a whole number below its `states`.")
-        return states
-
-
-@lean_kernel
-def _are_indices(features: Matrix, states: Labels) -> bool:
-    stray = False
-    for row in range(len(features)):
-        for column, count in enumerate(states):
-            code = features[row, column]
-            stray |= (count > 0) & ((code < 0) | (code >= count) | (code > np.floor(code)))
-    return not stray
+        return not (np.isinf(X).any() or hasattr(self, "feature_names_in_"))

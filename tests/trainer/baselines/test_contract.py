@@ -3,20 +3,19 @@
 from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
-from pkgutil import resolve_name
 
 import numpy as np
 import pytest
-from sklearn.base import clone, is_classifier
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from priora import scores
 from priora.baselines import CLASSIFIERS, Baseline
 from priora.baselines.catalogue import Span
+from priora.baselines.predictors import TrainingSet
 from priora.codebook import Category
-from priora.study.baselines import Tuning
+from priora.study.baselines import Selection, Tuning
 from priora_trainer.baselines import Candidate
-from priora_trainer.estimators.fitting import fit_encoding, fit_estimator, reproducibly
+from priora_trainer.estimators.fitting import fit_encoding, fit_predictor, single_threaded
+from tests.library.baselines.samples import modules_after_serving
 from tests.trainer.baselines.cohorts import clinic, cohort_of, reversed_columns
 
 TRAIN, TEST = clinic(), clinic(400, seed=1)
@@ -32,7 +31,7 @@ def name(request):
 
 
 def fit(name, cohort):
-    brief = Tuning(trials=0, fixed={name: CLASSIFIERS[name].wrapped})
+    brief = Tuning(trials=0, fixed={name: CLASSIFIERS[name].wrapper_settings})
     return Candidate(name, name, tuning=brief).fit(cohort, seed=0)
 
 
@@ -47,14 +46,15 @@ def assert_probabilities(probabilities, rows, classes):
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
-def test_it_is_a_scikit_learn_classifier(name):
-    row = CLASSIFIERS[name]
-    estimator = clone(resolve_name(row.estimator)(**{**row.settings, **row.wrapped}))
-    words = np.array(["well", "ill"])[TRAIN.labels]
-    markers = np.nan_to_num(TRAIN.values[:, :1], nan=1.2).tolist()
-    with reproducibly():
-        assert estimator.fit(markers, words).score(markers, words) > 0.8
-    assert is_classifier(estimator)
+def test_serving_imports_no_scikit_learn(tmp_path):
+    """XGBoost and LightGBM import it by themselves, so the optional boosters are left out."""
+    baselines = {name: fitted(name) for name, spec in CLASSIFIERS.items() if not spec.package}
+    baselines["components"] = Candidate("mlp", "mlp", Selection("pca")).fit(TRAIN, seed=0)
+    baselines["one class"] = fit("knn", TRAIN.take(np.flatnonzero(TRAIN.labels)))
+    for name, baseline in baselines.items():
+        (tmp_path / name).write_bytes(baseline.to_bytes())
+
+    assert "sklearn" not in modules_after_serving(list(tmp_path.iterdir()), TEST.values)
 
 
 def test_it_learns_and_beats_the_class_prior_on_new_rows(name):
@@ -63,12 +63,17 @@ def test_it_learns_and_beats_the_class_prior_on_new_rows(name):
     assert scores.log_loss(TEST.labels, probabilities) < 0.5  # the prior's is 0.69
 
 
-def test_it_answers_the_same_after_a_trip_through_bytes(name):
+def test_it_answers_the_same_once_stored_and_loaded(name):
     before = fitted(name)
     expected = before.probabilities(TEST.values)
     after = Baseline.from_bytes(before.to_bytes())
     np.testing.assert_array_equal(after.probabilities(TEST.values), expected)
     assert (after.findings, after.parameters) == (before.findings, before.parameters)
+
+
+def test_storing_it_again_gives_the_same_bytes(name):
+    stored = fitted(name).to_bytes()
+    assert Baseline.from_bytes(stored).to_bytes() == stored
 
 
 def test_a_record_gets_the_same_answer_alone_as_in_a_batch(name):
@@ -83,11 +88,6 @@ def test_the_same_seed_gives_the_same_model_in_any_column_order(name):
     np.testing.assert_array_equal(again, fitted(name).probabilities(TEST.values))
 
 
-def test_fitting_holds_every_library_to_one_thread():
-    with threadpool_limits(2), reproducibly():
-        assert {pool["num_threads"] for pool in threadpool_info()} == {1}
-
-
 def test_constant_and_empty_columns_have_no_effect(name):
     changed = TEST.values.copy()
     changed[:, 3] = np.where(np.isnan(changed[:, 3]), np.nan, 7.0)
@@ -97,7 +97,7 @@ def test_constant_and_empty_columns_have_no_effect(name):
     )
 
 
-def test_it_survives_tiny_and_absent_classes_unseen_states_and_wild_values(name):
+def test_it_survives_tiny_and_absent_classes_unseen_states_and_extreme_values(name):
     labels = np.r_[1, 1, 4, 2 + TRAIN.labels[3:]]
     marker, _, *others = TRAIN.codebook.findings
     codebook = replace(
@@ -137,7 +137,9 @@ def test_the_low_end_of_its_search_space_is_another_model_that_fits(name):
     lowest = {key: each.low if isinstance(each, Span) else each[0] for key, each in space.items()}
     encoding = fit_encoding(name, TRAIN, fitted(name).findings)
     features = encoding.features(TRAIN.values)
-    with reproducibly():
-        estimator = fit_estimator(name, lowest, features, TRAIN.labels, encoding.states, seed=0)
-    default = fitted(name).estimator.predict_proba(features)
-    assert not np.allclose(estimator.predict_proba(features), default)
+    with single_threaded():
+        predictor = fit_predictor(
+            name, lowest, TrainingSet.of(features, TRAIN.labels, encoding.states)
+        )
+    default = fitted(name).predictor.probabilities(features)
+    assert not np.allclose(predictor.probabilities(features), default)

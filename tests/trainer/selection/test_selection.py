@@ -6,17 +6,19 @@ from sklearn.metrics import normalized_mutual_info_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.baselines import read_cohort
+from priora.baselines import CLASSIFIERS
+from priora.baselines.predictors import TrainingSet
 from priora.study.baselines import SEARCHES, Selection
-from priora_trainer.estimators.fitting import Split
+from priora_trainer.estimators.fitting import InnerFold
 from priora_trainer.selection import principal_components, select_findings, selection_bounds
 from priora_trainer.selection.filters import correlation_merit, information_gains
 from priora_trainer.selection.searches import search
-from priora_trainer.selection.wrappers import SHORTCUTS, Wrapped, refitting, wrapper_merit
+from priora_trainer.selection.wrappers import SHORTCUTS, WrappedClassifier, refitting, wrapper_merit
 from tests.trainer.baselines.cohorts import clinic, cohort_of, repeated_noise, reversed_columns
 
 EVERY = [
     Selection("information_gain", count=2),
-    *(Selection(method, way) for method in ("cfs", "wrapper") for way in SEARCHES),
+    *(Selection(method, search_name) for method in ("cfs", "wrapper") for search_name in SEARCHES),
     Selection("wrapper", direction="backward", classifier="knn"),
     Selection("wrapper", "greedy_stepwise", classifier="j48", objective="log_loss"),
 ]
@@ -79,28 +81,28 @@ def test_every_selection_keeps_a_finding_when_none_is_of_use(selection):
         assert select_findings(cohort, selection, seed=0)
 
 
-@pytest.mark.parametrize("way", SEARCHES)
-def test_every_search_finds_the_best_subset_when_merits_add_up(way):
+@pytest.mark.parametrize("search_name", SEARCHES)
+def test_every_search_finds_the_best_subset_when_merits_add_up(search_name):
     worth = np.array([3, -1, 2, -2, 0, 1, -3, -1])
 
     def best(**options):
         return search(
-            lambda subset: worth[list(subset)].sum(), 8, Selection("cfs", way, **options), 0
+            lambda subset: worth[list(subset)].sum(), 8, Selection("cfs", search_name, **options), 0
         )
 
     assert best() == (0, 2, 5)
     assert best(count=2) == (0, 2)
 
 
-@pytest.mark.parametrize("way", SEARCHES)
-def test_no_search_tries_a_subset_twice_or_passes_its_budget(way):
+@pytest.mark.parametrize("search_name", SEARCHES)
+def test_no_search_tries_a_subset_twice_or_passes_its_budget(search_name):
     tried = []
 
     def merit(subset):
         tried.append(subset)
         return len(subset)
 
-    assert search(merit, 30, Selection("cfs", way, subsets=40), seed=0) in tried
+    assert search(merit, 30, Selection("cfs", search_name, subsets=40), seed=0) in tried
     assert len(set(tried)) == len(tried) == 40
 
 
@@ -129,11 +131,13 @@ def test_a_shortcut_gives_what_fitting_each_subset_gives(classifier):
     random = np.random.default_rng(0)
     features = np.c_[random.normal(size=(60, 2)), random.integers(3, size=(60, 2))]
     labels, states = np.arange(60) % 3, (0, 0, 3, 3) if classifier == "naive_bayes" else None
-    splits = [
-        Split(features[train], labels[train], states, features[test], test)
+    folds = [
+        InnerFold(TrainingSet.of(features[train], labels[train], states), features[test], test)
         for train, test in cohort_of(labels).folds(4, seed=0)
     ]
-    wrapped = Wrapped(classifier, {}, splits, rows=60, classes=3, seed=0)
+    wrapped = WrappedClassifier(
+        classifier, CLASSIFIERS[classifier].settings, folds, rows=60, classes=3
+    )
     for columns in map(np.array, ([0], [3], [1, 2, 3])):
         expected = refitting(wrapped)(columns)
         np.testing.assert_allclose(SHORTCUTS[classifier](wrapped)(columns), expected)
@@ -148,7 +152,7 @@ def test_a_wide_table_is_shortlisted_by_information_gain_and_says_so():
     assert "100 findings" in " ".join(selection_bounds(cohort, selection))
 
 
-def test_a_wrapper_does_not_answer_for_one_cohort_from_another():
+def test_a_wrapper_does_not_reuse_another_cohorts_cached_choice():
     a, b = np.random.default_rng(0).normal(size=(2, 60))
     for name, column in (("a", a), ("b", b)):
         cohort = cohort_of(column > 0, a=a, b=b)

@@ -1,4 +1,4 @@
-"""Training the classifiers that a study sets beside its network."""
+"""Training the classifiers that a study compares with its network."""
 
 from priora_trainer.baselines.candidate import Candidate, candidates
 

@@ -1,4 +1,4 @@
-"""A study's candidates: each a classifier with its selection and tuning, fitted as one."""
+"""A study's candidates: each is a classifier with its feature selection and tuning."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -6,29 +6,35 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from priora.baselines import CLASSIFIERS, Baseline
-from priora.baselines.calibration import Calibration, hedged, softmax
-from priora.baselines.encoding import Encoding, Matrix
-from priora.baselines.estimator import Labels
+from priora.baselines.encoding import Encoding
+from priora.baselines.platt_scaling import PlattScaling, smoothed
+from priora.baselines.predictors import TrainingSet
 from priora.codebook import Category
+from priora.numerics.arrays import Floats, Indices
 from priora.study import Study
 from priora.study.baselines import Selection, Tuning
-from priora_trainer.baselines.platt import fit_calibration
+from priora_trainer.baselines.platt import fit_platt_scaling
 from priora_trainer.baselines.tuning import tune
 from priora_trainer.cohort import Cohort
 from priora_trainer.estimators.fitting import (
-    Split,
+    InnerFold,
     fit_encoding,
-    fit_estimator,
-    held_out_margins,
-    reproducibly,
-    sample,
+    fit_predictor,
+    out_of_fold_log_probabilities,
+    single_threaded,
+    stratified_sample,
 )
-from priora_trainer.estimators.objectives import merit
+from priora_trainer.estimators.objectives import objective_score
 from priora_trainer.selection import principal_components, select_findings, selection_bounds
 
-_MOST_INNER_ROWS = 10_000
+_MAX_INNER_ROWS = 10_000
+"""Tuning and calibration refit many times, and their few parameters need no more rows."""
+
+_FOLDS, _FOLDS_WITH_WRAPPER = 5, 3
+"""Each inner fold repeats the selection, which is slow with a wrapper."""
 
 
 @dataclass(frozen=True)
@@ -46,23 +52,22 @@ class Candidate:
 
     def fit(self, cohort: Cohort, seed: int) -> Baseline:
         """Selects, tunes, fits and calibrates, from the rows of `cohort` alone."""
-        row = CLASSIFIERS[self.classifier]
-        row.require_package()
-        with reproducibly():
-            findings, encoding = self._prepare(cohort, seed)
-            bounded = sample(cohort, row.most_rows, seed)
-            inner = sample(bounded, _MOST_INNER_ROWS, seed)
-            parameters, calibration = self._validate(inner, seed)
-            features = encoding.features(bounded.values)
-            estimator = fit_estimator(
-                self.classifier, parameters, features, bounded.labels, encoding.states, seed
-            )
-        class_rows = np.bincount(bounded.labels, minlength=len(cohort.codebook.target.states))
-        note = " ".join(self._bounds(cohort, bounded, inner)) or None
+        spec = CLASSIFIERS[self.classifier]
+        spec.require_package()
+        with single_threaded():
+            findings, encoding = self._select_and_encode(cohort, seed)
+            capped = stratified_sample(cohort, spec.max_rows, seed)
+            inner = stratified_sample(capped, _MAX_INNER_ROWS, seed)
+            parameters, calibration = self._tune_and_calibrate(inner, seed)
+            features = encoding.features(capped.values)
+            training = TrainingSet.of(features, capped.labels, encoding.states, seed)
+            predictor = fit_predictor(self.classifier, parameters, training)
+        class_rows = np.bincount(capped.labels, minlength=len(cohort.codebook.target.states))
+        note = " ".join(self._notes(cohort, capped, inner)) or None
         return Baseline(
             self.classifier,
             encoding,
-            estimator,
+            predictor,
             class_rows,
             findings,
             calibration,
@@ -70,7 +75,7 @@ class Candidate:
             note,
         )
 
-    def _prepare(self, cohort: Cohort, seed: int) -> tuple[tuple[str, ...], Encoding]:
+    def _select_and_encode(self, cohort: Cohort, seed: int) -> tuple[tuple[str, ...], Encoding]:
         selection = self.selection
         if selection and selection.method == "pca":
             return tuple(cohort.codebook.position), principal_components(cohort, selection)
@@ -79,55 +84,60 @@ class Candidate:
         findings = select_findings(cohort, selection, seed)
         return findings, fit_encoding(self.classifier, cohort, findings)
 
-    def _validate(self, cohort: Cohort, seed: int) -> tuple[dict[str, Any], Calibration | None]:
-        """The parameters and the calibration that inner folds speak for."""
+    def _tune_and_calibrate(
+        self, cohort: Cohort, seed: int
+    ) -> tuple[dict[str, Any], PlattScaling | None]:
+        """Tunes the parameters and fits the calibration, by inner cross-validation."""
         parameters = dict(self._fixed)
         present, labels = np.unique(cohort.labels, return_inverse=True)
         calibrated = CLASSIFIERS[self.classifier].calibration
         if len(present) < 2 or not (self._trials or calibrated):
             return parameters, None
-        splits = list(self._splits(cohort, labels, seed))
-        margins_of = partial(
-            held_out_margins, self.classifier, splits=splits, classes=len(present), seed=seed
+        folds = list(self._inner_folds(cohort, labels, seed))
+        out_of_fold = partial(
+            out_of_fold_log_probabilities, self.classifier, folds=folds, classes=len(present)
         )
         if self._trials:
             positive = _index_among(present, cohort.codebook.target, self.positive)
             parameters = tune(
                 self.classifier,
                 parameters,
-                lambda tried: self._merit(margins_of(tried), labels, positive),
+                lambda tried: self._score(out_of_fold(tried), labels, positive),
                 self._trials,
                 seed,
             )
-        return parameters, self._calibrate(margins_of(parameters), labels) if calibrated else None
+        return parameters, self._calibrate(out_of_fold(parameters), labels) if calibrated else None
 
-    def _splits(self, cohort: Cohort, labels: Labels, seed: int) -> Iterator[Split]:
-        """Each selects afresh: findings chosen on all rows would make every margin look surer."""
+    def _inner_folds(self, cohort: Cohort, labels: Indices, seed: int) -> Iterator[InnerFold]:
+        """Each repeats the selection: selecting on all rows would leak, and inflate confidence."""
         wraps = self.selection and self.selection.method == "wrapper"
-        for train, test in cohort.folds(3 if wraps else 5, seed):
-            _, encoding = self._prepare(cohort.take(train), seed)
+        for train, test in cohort.folds(_FOLDS_WITH_WRAPPER if wraps else _FOLDS, seed):
+            _, encoding = self._select_and_encode(cohort.take(train), seed)
             features = encoding.features(cohort.values)
-            yield Split(features[train], labels[train], encoding.states, features[test], test)
+            training = TrainingSet.of(features[train], labels[train], encoding.states, seed)
+            yield InnerFold(training, features[test], test)
 
-    def _calibrate(self, margins: Matrix, labels: Labels) -> Calibration:
+    def _calibrate(self, logits: Floats, labels: Indices) -> PlattScaling:
         shift = CLASSIFIERS[self.classifier].calibration == "platt"
-        return fit_calibration(margins, labels, shift=shift)
+        return fit_platt_scaling(logits, labels, shift=shift)
 
-    def _merit(self, margins: Matrix, labels: Labels, positive: int | None) -> float:
+    def _score(self, logits: Floats, labels: Indices, positive: int | None) -> float:
         """A trial is judged on the probabilities that it would serve."""
         assert self.tuning
         if CLASSIFIERS[self.classifier].calibration:
-            margins = self._calibrate(margins, labels).logits(margins)
-        return merit(self.tuning.objective, labels, hedged(softmax(margins), len(labels)), positive)
+            logits = self._calibrate(logits, labels).logits(logits)
+        return objective_score(
+            self.tuning.objective, labels, smoothed(softmax(logits, axis=1), len(labels)), positive
+        )
 
-    def _bounds(self, cohort: Cohort, bounded: Cohort, inner: Cohort) -> Iterator[str]:
+    def _notes(self, cohort: Cohort, capped: Cohort, inner: Cohort) -> Iterator[str]:
         yield from selection_bounds(cohort, self.selection)
-        if len(bounded) < len(cohort):
+        if len(capped) < len(cohort):
             yield (
-                f"To bound its cost, it was fitted to a stratified sample of {len(bounded):,} "
+                f"To bound its cost, it was fitted to a stratified sample of {len(capped):,} "
                 f"of the {len(cohort):,} rows."
             )
-        if self._trials and len(inner) < len(bounded):
+        if self._trials and len(inner) < len(capped):
             yield f"It was tuned on a stratified sample of {len(inner):,} rows."
 
     @property
@@ -139,7 +149,7 @@ class Candidate:
         return self.tuning.trials if self.tuning else 0
 
 
-def _index_among(present: Labels, target: Category, name: str | None) -> int | None:
+def _index_among(present: Indices, target: Category, name: str | None) -> int | None:
     return next((at for at, label in enumerate(present) if label == target.read(name)), None)
 
 

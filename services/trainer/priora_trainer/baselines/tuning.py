@@ -11,11 +11,11 @@ from priora.baselines.catalogue import Span
 def tune(
     classifier: str,
     fixed: Mapping[str, Any],
-    merit: Callable[[Mapping[str, Any]], float],
+    score: Callable[[Mapping[str, Any]], float],
     trials: int,
     seed: int,
 ) -> dict[str, Any]:
-    """The parameters of highest merit. The defaults are the first trial, and win a tie."""
+    """The parameters of highest score. The defaults are the first trial, and win a tie."""
     import optuna  # slow to import, and most studies do not tune
 
     space = {
@@ -25,8 +25,8 @@ def tune(
         return dict(fixed)
 
     @cache
-    def merit_of(**parameters: Any) -> float:
-        return merit({**fixed, **parameters})
+    def cached_score(**parameters: Any) -> float:
+        return score({**fixed, **parameters})
 
     def suggest(trial: optuna.Trial, name: str) -> Any:
         span = space[name]
@@ -40,6 +40,6 @@ def tune(
     sampler = optuna.samplers.TPESampler(seed=seed)
     search = optuna.create_study(direction="maximize", sampler=sampler)
     search.optimize(
-        lambda trial: merit_of(**{name: suggest(trial, name) for name in space}), trials - 1
+        lambda trial: cached_score(**{name: suggest(trial, name) for name in space}), trials - 1
     )
-    return {**fixed, **(search.best_params if search.best_value > merit_of() else {})}
+    return {**fixed, **(search.best_params if search.best_value > cached_score() else {})}

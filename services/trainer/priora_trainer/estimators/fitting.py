@@ -1,41 +1,38 @@
-"""Fitting one classifier to one set of rows: what baselines, wrappers and tuning share."""
+"""Fitting one classifier to one set of rows, for baselines, wrappers and tuning."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from priora.baselines import CLASSIFIERS
-from priora.baselines.calibration import margins
-from priora.baselines.encoding import Matrix, Native, Numeric
-from priora.baselines.estimator import Labels
-from priora_trainer.cohort import Cohort, Rows
+from priora.baselines.encoding import NativeEncoding, NumericEncoding
+from priora.baselines.platt_scaling import floored_log
+from priora.baselines.predictors import ClassPrior, Predictor, TrainingSet
+from priora.numerics.arrays import Floats, Indices
+from priora_trainer.cohort import Cohort
 
 
 @dataclass(frozen=True)
-class Split:
-    """One inner fold, encoded. `rows` says where its `held_out` features are in the cohort."""
+class InnerFold:
+    """Encoded training rows and `held_out` features. `rows` indexes the latter in the cohort."""
 
-    features: Matrix
-    labels: Labels
-    states: tuple[int, ...] | None
-    held_out: Matrix
-    rows: Rows
+    training: TrainingSet
+    held_out: Floats
+    rows: Indices
 
 
 @contextmanager
-def reproducibly() -> Iterator[None]:
+def single_threaded() -> Iterator[None]:
     """One thread, so that no result depends on the machine, and no repeated checks of input.
 
-    Solvers stop at a set number of steps on purpose, so that is nothing to warn of.
+    Solvers are capped at a number of iterations on purpose, so convergence warnings are muted.
     """
     with (
         threadpool_limits(1),
@@ -46,59 +43,51 @@ def reproducibly() -> Iterator[None]:
         yield
 
 
-def fit_encoding(classifier: str, cohort: Cohort, findings: Sequence[str]) -> Native | Numeric:
-    row, position = CLASSIFIERS[classifier], cohort.codebook.position
-    ordered = sorted(findings, key=position.__getitem__) if row.table_order else sorted(findings)
+def fit_encoding(
+    classifier: str, cohort: Cohort, findings: Sequence[str]
+) -> NativeEncoding | NumericEncoding:
+    spec, position = CLASSIFIERS[classifier], cohort.codebook.position
+    ordered = sorted(findings, key=position.__getitem__) if spec.table_order else sorted(findings)
     columns = [position[name] for name in ordered]
-    kind = Native if row.native else Numeric
+    kind = NativeEncoding if spec.native else NumericEncoding
     return kind.fit(cohort.codebook.findings, columns, cohort.values)
 
 
-def fit_estimator(
-    classifier: str,
-    parameters: Mapping[str, Any],
-    features: Matrix,
-    labels: Labels,
-    states: tuple[int, ...] | None,
-    seed: int,
-) -> Any:
-    """With one class or no features there is nothing to learn but how common each class is."""
-    if not features.shape[1] or labels.min() == labels.max():
-        return DummyClassifier().fit(features, labels)
-    row = CLASSIFIERS[classifier]
-    estimator = resolve_name(row.estimator)(**{**row.settings, **parameters})
-    if row.native:
-        estimator.states = states
-    if hasattr(estimator, "random_state"):
-        estimator.random_state = seed
-    return estimator.fit(features, labels)
+def fit_predictor(
+    classifier: str, parameters: Mapping[str, Any], training: TrainingSet
+) -> Predictor:
+    if not training.features.shape[1] or len(training.classes) == 1:
+        return ClassPrior.fit(training)
+    spec = CLASSIFIERS[classifier]
+    predictor: Predictor = spec.predictor_class.fit(training, **{**spec.settings, **parameters})
+    return predictor
 
 
-def held_out_margins(
-    classifier: str, parameters: Mapping[str, Any], splits: Sequence[Split], classes: int, seed: int
-) -> Matrix:
-    """Each row's margins from the fold that held it out."""
-    pooled = np.empty((sum(len(split.rows) for split in splits), classes))
-    for split in splits:
-        estimator = fit_estimator(
-            classifier, parameters, split.features, split.labels, split.states, seed
+def out_of_fold_log_probabilities(
+    classifier: str, parameters: Mapping[str, Any], folds: Sequence[InnerFold], classes: int
+) -> Floats:
+    """Rows by classes, each row from the fold that held it out."""
+    pooled = np.empty((sum(len(fold.rows) for fold in folds), classes))
+    for fold in folds:
+        predicted = fit_predictor(classifier, parameters, fold.training).probabilities(
+            fold.held_out
         )
-        pooled[split.rows] = widen(margins(estimator, split.held_out), estimator.classes_, classes)
+        pooled[fold.rows] = pad_classes(floored_log(predicted), fold.training.classes, classes)
     return pooled
 
 
-def widen(margins: Matrix, seen: Labels, classes: int) -> Matrix:
-    """Margins for all `classes` along the last axis, with those not `seen` ranked last."""
-    wide = np.repeat(margins.min(axis=-1, keepdims=True) - 1, classes, axis=-1)
-    wide[..., seen] = margins
-    return wide
+def pad_classes(logits: Floats, seen: Indices, classes: int) -> Floats:
+    """Extends the last axis to all `classes`. Those not `seen` rank last, by 1 below the least."""
+    padded = np.repeat(logits.min(axis=-1, keepdims=True) - 1, classes, axis=-1)
+    padded[..., seen] = logits
+    return padded
 
 
-def sample(cohort: Cohort, most_rows: int | None, seed: int) -> Cohort:
-    """About `most_rows` random rows, with each class in proportion and none lost."""
-    if most_rows is None or len(cohort) <= most_rows:
+def stratified_sample(cohort: Cohort, max_rows: int | None, seed: int) -> Cohort:
+    """About `max_rows` random rows, with at least one of each class."""
+    if max_rows is None or len(cohort) <= max_rows:
         return cohort
     shuffled = np.random.default_rng(seed).permutation(len(cohort))
     by_class = (shuffled[cohort.labels[shuffled] == label] for label in np.unique(cohort.labels))
-    kept = [rows[: max(len(rows) * most_rows // len(cohort), 1)] for rows in by_class]
+    kept = [rows[: max(len(rows) * max_rows // len(cohort), 1)] for rows in by_class]
     return cohort.take(np.sort(np.concatenate(kept)))

@@ -1,4 +1,4 @@
-"""The scores that a wrapper or tuning can improve, each turned so that higher is better."""
+"""The objectives that a wrapper or tuning maximises. Losses are negated."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -6,22 +6,23 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from priora import scores
-from priora.baselines.encoding import Matrix
-from priora.baselines.estimator import Labels
+from priora.numerics.arrays import Floats, Indices
 
 
-def _balanced_accuracy(labels: Labels, probabilities: Matrix, _: int | None) -> float:
+def _balanced_accuracy(labels: Indices, probabilities: Floats, _: int | None) -> float:
     matrix = scores.confusion_matrix(labels, probabilities)
     return float(np.nanmean(scores.criteria_by_class(matrix)["sensitivity"]))
 
 
-def _auc_accuracy_f1(labels: Labels, probabilities: Matrix, positive: int | None) -> float:
+def _auc_accuracy_f1(labels: Indices, probabilities: Floats, positive: int | None) -> float:
     """The objective of Luu et al. (2024)."""
     parts = ("auc", "accuracy", "f1")
-    return sum(merit(part, labels, probabilities, positive) for part in parts) / len(parts)
+    return sum(objective_score(part, labels, probabilities, positive) for part in parts) / len(
+        parts
+    )
 
 
-_MERITS: Mapping[str, Callable[[Labels, Matrix, int | None], float]] = {
+_OBJECTIVES: Mapping[str, Callable[[Indices, Floats, int | None], float]] = {
     "auc": lambda labels, probabilities, _: scores.auc(labels, probabilities),
     "accuracy": lambda labels, probabilities, _: scores.accuracy(labels, probabilities),
     "balanced_accuracy": _balanced_accuracy,
@@ -32,7 +33,9 @@ _MERITS: Mapping[str, Callable[[Labels, Matrix, int | None], float]] = {
 }
 
 
-def merit(objective: str, labels: Labels, probabilities: Matrix, positive: int | None) -> float:
-    """A score that the rows leave undefined counts as 0."""
-    value = _MERITS[objective](labels, probabilities, positive)
+def objective_score(
+    objective: str, labels: Indices, probabilities: Floats, positive: int | None
+) -> float:
+    """An undefined score, such as the AUC of one class, counts as 0."""
+    value = _OBJECTIVES[objective](labels, probabilities, positive)
     return 0.0 if math.isnan(value) else value

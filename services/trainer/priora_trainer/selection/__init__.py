@@ -1,6 +1,6 @@
-"""Choosing findings from training rows: a method judges subsets, and a search proposes them."""
+"""Feature selection: a search proposes subsets of findings, and a method scores them."""
 
-from priora_trainer.selection.choosing import select_findings, selection_bounds
 from priora_trainer.selection.filters import principal_components
+from priora_trainer.selection.selector import select_findings, selection_bounds
 
 __all__ = ["principal_components", "select_findings", "selection_bounds"]

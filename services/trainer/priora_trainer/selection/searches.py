@@ -15,21 +15,31 @@ Subset = tuple[int, ...]
 Merit = Callable[[Subset], float]
 
 _TIE = 1e-9
+"""Merits this close count as equal, so that rounding cannot choose between subsets."""
+
 _PATIENCE = 5
-_PARTICLES, _FLIGHTS = 20, 20
-_PULL, _TOP_SPEED = 2.0, 4.0
+"""Expansions without improvement before best-first search stops, as in WEKA."""
+
+_PARTICLES, _ITERATIONS = 20, 20
+"""At most 400 subsets in all, which trades the swarm's convergence for time."""
+
+_ACCELERATION = 2.0
+"""Kennedy and Eberhart's constant, with which a particle overshoots its goal half the time."""
+
+_MAX_VELOCITY = 4.0
+"""Leaves every finding a chance of about 2% of flipping, so that the swarm keeps exploring."""
 
 
-class _Spent(Exception):
-    """The search has tried as many subsets as it may."""
+class _BudgetExhausted(Exception):
+    """The search has scored as many subsets as the selection allows."""
 
 
-class _Trail:
-    """The subsets tried so far and the `best` of them; of equals, the smaller or the earlier."""
+class _SearchState:
+    """The subsets tried so far and the `best` of them. Ties go to the smaller, then the earlier."""
 
     def __init__(self, merit: Merit, findings: int, selection: Selection) -> None:
         self.findings, self.selection, self._merit = findings, selection, merit
-        self.most = min(selection.count or findings, findings)
+        self.max_size = min(selection.count or findings, findings)
         self.start: Subset = tuple(range(findings)) if selection.direction == "backward" else ()
         self.best: Subset = ()
         self.tried: dict[Subset, float] = {(): -math.inf}
@@ -37,76 +47,81 @@ class _Trail:
     def merit(self, subset: Subset) -> float:
         if subset not in self.tried:
             if len(self.tried) > self.selection.subsets:
-                raise _Spent
+                raise _BudgetExhausted
             self.tried[subset] = self._merit(subset)
             lead = self.tried[subset] - self.tried[self.best]
             if lead > _TIE or (lead > -_TIE and len(subset) < len(self.best)):
                 self.best = subset
         return self.tried[subset]
 
-    def steps(self, subset: Subset) -> Iterator[Subset]:
-        """The untried subsets that are one finding further from the start."""
+    def successors(self, subset: Subset) -> Iterator[Subset]:
+        """The untried subsets with one finding added, or removed in a backward search."""
         for finding in range(self.findings):
             if (finding in subset) == bool(self.start):
-                step = tuple(sorted({*subset} ^ {finding}))
-                if len(step) <= self.most and step not in self.tried:
-                    yield step
+                successor = tuple(sorted({*subset} ^ {finding}))
+                if len(successor) <= self.max_size and successor not in self.tried:
+                    yield successor
 
 
 def search(merit: Merit, findings: int, selection: Selection, seed: int) -> Subset:
     """The best subset that the selection's search finds, within its budget. It is never empty."""
-    trail = _Trail(merit, findings, selection)
-    with suppress(_Spent):
-        _SEARCHES[selection.search or "best_first"](trail, np.random.default_rng(seed))
-    return trail.best
+    state = _SearchState(merit, findings, selection)
+    with suppress(_BudgetExhausted):
+        _SEARCHES[selection.search or "best_first"](state, np.random.default_rng(seed))
+    return state.best
 
 
-def _best_first(trail: _Trail, _: np.random.Generator, patience: int = _PATIENCE) -> None:
-    """Steps from the best subset not yet stepped from, until `patience` tries in a row fail."""
-    frontier, failures = [(-trail.merit(trail.start), trail.start)], 0
+def _best_first(state: _SearchState, _: np.random.Generator, patience: int = _PATIENCE) -> None:
+    """Expands the best open subset, until `patience` expansions in a row bring no improvement."""
+    frontier, failures = [(-state.merit(state.start), state.start)], 0
     while frontier and failures < patience:
-        best = trail.best
-        for step in trail.steps(heapq.heappop(frontier)[1]):
-            heapq.heappush(frontier, (-round(trail.merit(step), 10), step))
-        failures = failures + 1 if trail.best == best else 0
+        best = state.best
+        for successor in state.successors(heapq.heappop(frontier)[1]):
+            merit = round(state.merit(successor), 10)  # so that equal merits tie exactly
+            heapq.heappush(frontier, (-merit, successor))
+        failures = failures + 1 if state.best == best else 0
 
 
-def _greedy_stepwise(trail: _Trail, random: np.random.Generator) -> None:
-    _best_first(trail, random, patience=1)
+def _greedy_stepwise(state: _SearchState, random: np.random.Generator) -> None:
+    _best_first(state, random, patience=1)
 
 
-def _ranker(trail: _Trail, _: np.random.Generator) -> None:
+def _ranker(state: _SearchState, _: np.random.Generator) -> None:
     """Ranks findings by their merit alone, and keeps the first `count`, or else the best number."""
-    ranked = sorted(range(trail.findings), key=lambda finding: -trail.merit((finding,)))
-    if trail.selection.count:
-        trail.best = tuple(sorted(ranked[: trail.most]))
+    ranked = sorted(range(state.findings), key=lambda finding: -state.merit((finding,)))
+    if state.selection.count:
+        state.best = tuple(sorted(ranked[: state.max_size]))
         return
-    for size in range(2, trail.findings + 1):
-        trail.merit(tuple(sorted(ranked[:size])))
+    for size in range(2, state.findings + 1):
+        state.merit(tuple(sorted(ranked[:size])))
 
 
-def _particle_swarm(trail: _Trail, random: np.random.Generator) -> None:
-    """The binary swarm of Kennedy and Eberhart (1997).
+def _particle_swarm(state: _SearchState, random: np.random.Generator) -> None:
+    """Binary particle swarm optimisation, after Kennedy and Eberhart (1997).
 
-    A particle's speed is the log odds of its holding each finding. It is pulled towards the best
-    subset that the particle has seen, and the best that any has.
+    A particle's velocity is the log odds of its including each finding. It accelerates towards
+    the particle's own best subset and the swarm's.
     """
-    shape = _PARTICLES, trail.findings
-    speeds, own_best, own_merit = np.zeros(shape), np.zeros(shape), np.full(_PARTICLES, -math.inf)
-    for _ in range(_FLIGHTS):
-        held = np.zeros(shape)
-        for particle, draws in enumerate(random.logistic(speeds)):
-            size = min(max(np.count_nonzero(draws > 0), 1), trail.most)
+    shape = _PARTICLES, state.findings
+    velocities, own_best, own_merit = (
+        np.zeros(shape),
+        np.zeros(shape),
+        np.full(_PARTICLES, -math.inf),
+    )
+    for _ in range(_ITERATIONS):
+        positions = np.zeros(shape)
+        for particle, draws in enumerate(random.logistic(velocities)):
+            size = min(max(np.count_nonzero(draws > 0), 1), state.max_size)
             subset = np.sort(np.argsort(-draws)[:size])
-            held[particle, subset] = 1
-            if (merit := trail.merit(tuple(subset.tolist()))) > own_merit[particle]:
-                own_best[particle], own_merit[particle] = held[particle], merit
+            positions[particle, subset] = 1
+            if (merit := state.merit(tuple(subset.tolist()))) > own_merit[particle]:
+                own_best[particle], own_merit[particle] = positions[particle], merit
         for goal in (own_best, own_best[own_merit.argmax()]):
-            speeds += _PULL * random.random(shape) * (goal - held)
-        speeds = speeds.clip(-_TOP_SPEED, _TOP_SPEED)
+            velocities += _ACCELERATION * random.random(shape) * (goal - positions)
+        velocities = velocities.clip(-_MAX_VELOCITY, _MAX_VELOCITY)
 
 
-_SEARCHES: dict[str, Callable[[_Trail, np.random.Generator], None]] = {
+_SEARCHES: dict[str, Callable[[_SearchState, np.random.Generator], None]] = {
     "best_first": _best_first,
     "greedy_stepwise": _greedy_stepwise,
     "particle_swarm": _particle_swarm,

@@ -1,7 +1,7 @@
-"""Judging a subset by how well a classifier does with it, in inner folds that keep groups whole.
+"""Wrapper selection: a subset's merit is a classifier's score in grouped cross-validation.
 
 Rows are encoded and split once. k-NN and naive Bayes add up one term for each feature, so they
-answer for a subset without being fitted again; any other classifier is fitted to each.
+score a subset without being fitted again; any other classifier is refitted to each.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -9,33 +9,38 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from priora.baselines import CLASSIFIERS
-from priora.baselines.calibration import hedged, softmax
-from priora.baselines.encoding import Matrix
-from priora.baselines.estimator import Labels
-from priora.baselines.naive_bayes import NaiveBayes
-from priora.baselines.neighbours import Neighbours, points, vote
+from priora.baselines.platt_scaling import smoothed
+from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors.naive_bayes import NaiveBayes
+from priora.baselines.predictors.neighbours import as_points, vote
+from priora.numerics.arrays import Floats, Indices
 from priora.study.baselines import Selection
 from priora_trainer.cohort import Cohort
-from priora_trainer.estimators.fitting import Split, fit_encoding, held_out_margins, widen
-from priora_trainer.estimators.objectives import merit
+from priora_trainer.estimators.fitting import (
+    InnerFold,
+    fit_encoding,
+    out_of_fold_log_probabilities,
+    pad_classes,
+)
+from priora_trainer.estimators.objectives import objective_score
 from priora_trainer.selection.searches import Merit, Subset
 
-Predictor = Callable[[Labels], Matrix]
-"""From the features to use, each row's probabilities when it was held out."""
+type OutOfFold = Callable[[Indices], Floats]
+"""From the features to use, each row's out-of-fold probabilities."""
 
-_FOLDS = 5
+_FOLDS = 5  # as in WEKA's wrapper
 
 
 @dataclass(frozen=True)
-class Wrapped:
+class WrappedClassifier:
     classifier: str
-    parameters: Mapping[str, Any]
-    splits: Sequence[Split]
+    settings: Mapping[str, Any]
+    folds: Sequence[InnerFold]
     rows: int
     classes: int
-    seed: int
 
 
 def wrapper_merit(cohort: Cohort, names: Sequence[str], selection: Selection, seed: int) -> Merit:
@@ -44,67 +49,74 @@ def wrapper_merit(cohort: Cohort, names: Sequence[str], selection: Selection, se
     encoding = fit_encoding(classifier, cohort, names)
     features = encoding.features(cohort.values)
     present, labels = np.unique(cohort.labels, return_inverse=True)
-    splits = [
-        Split(features[train], labels[train], encoding.states, features[test], test)
-        for train, test in cohort.folds(_FOLDS, seed)
-    ]
-    parameters = {**CLASSIFIERS[classifier].wrapped, **selection.parameters}
-    wrapped = Wrapped(classifier, parameters, splits, len(cohort), len(present), seed)
+    folds = []
+    for train, test in cohort.folds(_FOLDS, seed):
+        training = TrainingSet.of(features[train], labels[train], encoding.states, seed)
+        folds.append(InnerFold(training, features[test], test))
+    spec = CLASSIFIERS[classifier]
+    settings = {**spec.settings, **spec.wrapper_settings, **selection.parameters}
+    wrapped = WrappedClassifier(classifier, settings, folds, len(cohort), len(present))
     predict = (SHORTCUTS.get(classifier, refitting) if features.size else refitting)(wrapped)
-    owned = [np.flatnonzero(encoding.sources == cohort.codebook.position[name]) for name in names]
+    columns_of = [
+        np.flatnonzero(encoding.sources == cohort.codebook.position[name]) for name in names
+    ]
 
     def merit_of(subset: Subset) -> float:
-        probabilities = predict(np.concatenate([owned[finding] for finding in subset]))
-        return merit(selection.objective, labels, hedged(probabilities, len(labels)), None)
+        probabilities = predict(np.concatenate([columns_of[finding] for finding in subset]))
+        return objective_score(
+            selection.objective, labels, smoothed(probabilities, len(labels)), None
+        )
 
     return merit_of
 
 
-def refitting(wrapped: Wrapped) -> Predictor:
-    def predict(columns: Labels) -> Matrix:
-        narrowed = [
-            replace(
-                split,
-                features=split.features[:, columns],
-                held_out=split.held_out[:, columns],
-                states=split.states and tuple(split.states[column] for column in columns),
-            )
-            for split in wrapped.splits
-        ]
-        return softmax(
-            held_out_margins(
-                wrapped.classifier, wrapped.parameters, narrowed, wrapped.classes, wrapped.seed
-            )
+def refitting(wrapped: WrappedClassifier) -> OutOfFold:
+    def narrowed(fold: InnerFold, columns: Indices) -> InnerFold:
+        whole = fold.training
+        states = whole.states and tuple(whole.states[column] for column in columns)
+        training = replace(whole, features=whole.features[:, columns], states=states)
+        return InnerFold(training, fold.held_out[:, columns], fold.rows)
+
+    def predict(columns: Indices) -> Floats:
+        folds = [narrowed(fold, columns) for fold in wrapped.folds]
+        logits = out_of_fold_log_probabilities(
+            wrapped.classifier, wrapped.settings, folds, wrapped.classes
         )
+        probabilities: Floats = softmax(logits, axis=1)
+        return probabilities
 
     return predict
 
 
-def _voting(wrapped: Wrapped) -> Predictor:
-    k = Neighbours(**wrapped.parameters).k
-    folds = [(points(each.features), each.labels, points(each.held_out)) for each in wrapped.splits]
+def _knn(wrapped: WrappedClassifier) -> OutOfFold:
+    folds = []
+    for fold in wrapped.folds:
+        labels = fold.training.classes[fold.training.labels]  # a fold may lack a class
+        folds.append((as_points(fold.training.features), labels, as_points(fold.held_out)))
     shares = np.empty((wrapped.rows, wrapped.classes))
-    parts = np.split(shares, np.cumsum([len(split.rows) for split in wrapped.splits])[:-1])
-    places = np.concatenate([split.rows for split in wrapped.splits]).argsort()
+    parts = np.split(shares, np.cumsum([len(fold.rows) for fold in wrapped.folds])[:-1])
+    order = np.concatenate([fold.rows for fold in wrapped.folds]).argsort()
 
-    def predict(columns: Labels) -> Matrix:
-        for fold, part in zip(folds, parts, strict=True):
-            vote(*fold, columns, k, part)
-        return shares.take(places, axis=0)
+    def predict(columns: Indices) -> Floats:
+        for arrays, part in zip(folds, parts, strict=True):
+            vote(*arrays, columns, wrapped.settings["k"], part)
+        return shares.take(order, axis=0)
 
     return predict
 
 
-def _summing(wrapped: Wrapped) -> Predictor:
+def _naive_bayes(wrapped: WrappedClassifier) -> OutOfFold:
     priors = np.empty((wrapped.rows, wrapped.classes))
-    evidence = np.empty((wrapped.splits[0].features.shape[1], *priors.shape))
-    for split in wrapped.splits:
-        bayes = NaiveBayes(**wrapped.parameters, states=split.states)
-        seen = bayes.fit(split.features, split.labels).classes_
-        priors[split.rows] = widen(bayes.log_prior_, seen, wrapped.classes)
-        held_out = widen(bayes.evidence(split.held_out), seen, wrapped.classes)
-        evidence[:, split.rows] = held_out.swapaxes(0, 1)
-    return lambda columns: softmax(priors + evidence[columns].sum(axis=0))
+    terms = np.empty((wrapped.folds[0].held_out.shape[1], *priors.shape))
+    for fold in wrapped.folds:
+        bayes, seen = NaiveBayes.fit(fold.training, **wrapped.settings), fold.training.classes
+        priors[fold.rows] = pad_classes(bayes.log_prior, seen, wrapped.classes)
+        held_out = pad_classes(bayes.log_likelihoods(fold.held_out), seen, wrapped.classes)
+        terms[:, fold.rows] = held_out.swapaxes(0, 1)
+    return lambda columns: softmax(priors + terms[columns].sum(axis=0), axis=1)
 
 
-SHORTCUTS: Mapping[str, Callable[[Wrapped], Predictor]] = {"knn": _voting, "naive_bayes": _summing}
+SHORTCUTS: Mapping[str, Callable[[WrappedClassifier], OutOfFold]] = {
+    "knn": _knn,
+    "naive_bayes": _naive_bayes,
+}

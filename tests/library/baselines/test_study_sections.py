@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from priora.baselines.catalogue import Classifier
+from priora.baselines.catalogue import ClassifierSpec
 from priora.errors import InvalidInput
 from priora.study import load_study
 from priora.study.baselines import Selection, fits_per_fold
@@ -59,7 +59,7 @@ def test_a_mistake_is_refused_with_its_remedy(key, value, message):
 
 def test_a_classifier_whose_package_is_absent_gives_the_install_command():
     with pytest.raises(InvalidInput, match="`boosters` extra"):
-        Classifier("absent.Booster", package="absent_booster").require_package()
+        ClassifierSpec("absent.Booster", package="absent_booster").require_package()
 
 
 def test_a_folds_size_counts_candidates_trials_and_wrappers():

@@ -1,34 +1,39 @@
-"""Growing a C4.5 tree. Information is in bits, and `xlogx[n]` holds n ln n for whole n."""
+"""Growing a C4.5 tree. `xlogx` is a lookup table of n ln n for whole n."""
 
 import math
 
 import numpy as np
 
-from priora.baselines.encoding import Matrix
-from priora.baselines.estimator import Labels as Integers
-from priora.baselines.j48.tree import LEAF, branch_of, divide, tally, total
+from priora.baselines.predictors.c45.tree import (
+    LEAF,
+    TOLERANCE,
+    branch_of,
+    count_classes,
+    partition,
+    total,
+)
+from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import kernel, lean_kernel
 
-_TIE = 1e-6
-"""A later test must beat an earlier one by this, so that rounding cannot choose between them."""
-
-_CLOSE = 1e-5
+_MIN_GAP = 1e-5
 """C4.5 does not cut between values this close."""
 
-_SLACK = 1e-3
-_BIT = math.log(2)
+_EPSILON = 1e-3
+"""C4.5's slack in comparing a gain with the average, or a subtree's errors with a leaf's."""
+
+_NATS_PER_BIT = math.log(2)
 
 
 @kernel
 def grow(
-    columns: Matrix,
-    states: Integers,
-    labels: Integers,
+    columns: Floats,
+    states: Indices,
+    labels: Indices,
     classes: int,
-    order: Integers,
+    order: Indices,
     leaf: float,
-    xlogx: Matrix,
-) -> tuple[Integers, Integers, Matrix]:
+    xlogx: Floats,
+) -> tuple[Indices, Indices, Floats]:
     """Each node's feature, first child and threshold.
 
     `order` has the rows sorted by each measurement, unknowns last. Every node inherits its own
@@ -39,18 +44,29 @@ def grow(
     most_branches = 2
     for count in states:
         most_branches = max(most_branches, count)
-    room, tests = np.zeros((most_branches, classes)), np.zeros((len(columns), 3))
-    gaps = _least_gaps(columns)
+    scratch, tests = np.zeros((most_branches, classes)), np.zeros((len(columns), 3))
+    gaps = _min_gaps(columns)
     pending = [(0, np.arange(len(labels)), np.ones(len(labels)), order)]
     while pending:
         node, rows, weights, ranked = pending.pop()
-        size, errors[node] = tally(labels, rows, weights, counts)
-        if size < 2 * leaf - _TIE or errors[node] < _TIE:
+        size, errors[node] = count_classes(labels, rows, weights, counts)
+        if size < 2 * leaf - TOLERANCE or errors[node] < TOLERANCE:
             continue
         for case in range(len(rows)):
             weight_of[rows[case]] = weights[case]
         best, cut = _best_test(
-            columns, states, gaps, labels, rows, ranked, weight_of, size, leaf, xlogx, room, tests
+            columns,
+            states,
+            gaps,
+            labels,
+            rows,
+            ranked,
+            weight_of,
+            size,
+            leaf,
+            xlogx,
+            scratch,
+            tests,
         )
         if best == LEAF:
             continue
@@ -58,11 +74,13 @@ def grow(
         if not states[best]:
             cut = _value_below(cut, column)
         feature[node], first[node], threshold[node] = best, len(feature), cut
-        for branch, (its_rows, its_weights) in enumerate(
-            divide(column, states[best], cut, rows, weights)
+        for branch, (branch_rows, branch_weights) in enumerate(
+            partition(column, states[best], cut, rows, weights)
         ):
-            its_order = _inherit(ranked, column, states[best], cut, branch, len(its_rows))
-            pending.append((len(feature), its_rows, its_weights, its_order))
+            branch_order = _filter_order(
+                ranked, column, states[best], cut, branch, len(branch_rows)
+            )
+            pending.append((len(feature), branch_rows, branch_weights, branch_order))
             feature.append(LEAF)
             first.append(0)
             threshold.append(0.0)
@@ -71,44 +89,44 @@ def grow(
 
     below = np.zeros(len(feature))  # a subtree that corrects no training error is collapsed
     for node in range(len(feature) - 1, -1, -1):
-        if feature[node] == LEAF or below[node] >= errors[node] - _SLACK:
+        if feature[node] == LEAF or below[node] >= errors[node] - _EPSILON:
             feature[node], below[node] = LEAF, errors[node]
         below[parent[node]] += below[node]
     return np.array(feature), np.array(first), np.array(threshold)
 
 
 @kernel
-def _least_gaps(columns: Matrix) -> Matrix:
-    """`_CLOSE` for each column, or 0 for one in so small a unit that it would never be cut."""
+def _min_gaps(columns: Floats) -> Floats:
+    """`_MIN_GAP` for each column, or 0 if its range is so small that the gap would hide it."""
     gaps = np.zeros(len(columns))
     for feature in range(len(columns)):
         low, high = math.inf, -math.inf
         for value in columns[feature]:
             low, high = value if value < low else low, value if value > high else high
-        gaps[feature] = _CLOSE if high - low > 10 * _CLOSE else 0
+        gaps[feature] = _MIN_GAP if high - low > 10 * _MIN_GAP else 0
     return gaps
 
 
 @lean_kernel
 def _best_test(
-    columns: Matrix,
-    states: Integers,
-    gaps: Matrix,
-    labels: Integers,
-    rows: Integers,
-    ranked: Integers,
-    weight_of: Matrix,
+    columns: Floats,
+    states: Indices,
+    gaps: Floats,
+    labels: Indices,
+    rows: Indices,
+    ranked: Indices,
+    weight_of: Floats,
     size: float,
     leaf: float,
-    xlogx: Matrix,
-    room: Matrix,
-    tests: Matrix,
+    xlogx: Floats,
+    scratch: Floats,
+    tests: Floats,
 ) -> tuple[int, float]:
     """The feature and cut of best gain ratio, among tests of at least average gain.
 
-    A category with very many states has an inflated gain, and stays out of the average unless
-    there is no other kind. `room` is for one test's counts, branches by classes, and `tests` for
-    each feature's gain, gain ratio and cut.
+    As in C4.5, a category with at least 0.3 states per row has an inflated gain, and stays out of
+    the average unless all features are such. `scratch` has space for one test's counts, branches
+    by classes, and `tests` for each feature's gain in bits, gain ratio and cut.
     """
     many, any_few = 0.3 * len(labels), False
     for count in states:
@@ -116,7 +134,7 @@ def _best_test(
     gains, averaged, measurement = 0.0, 0, 0
     for feature in range(len(columns)):
         column, cut = columns[feature], 0.0
-        counts, test = room[: states[feature] or 2], tests[feature]
+        counts, test = scratch[: states[feature] or 2], tests[feature]
         test[1] = 0
         for branch in range(len(counts)):
             for label in range(counts.shape[1]):
@@ -135,38 +153,44 @@ def _best_test(
             split_information -= _xlogx(total(counts[branch]), xlogx)
             unknown -= total(counts[branch])
         split_information -= _xlogx(unknown, xlogx)
-        test[0], test[1], test[2] = gain / size / _BIT, gain / split_information, cut
+        test[0], test[1], test[2] = gain / size / _NATS_PER_BIT, gain / split_information, cut
         if states[feature] < many or not any_few:
             gains, averaged = gains + test[0], averaged + 1
     best, best_ratio = LEAF, 0.0
     for feature in range(len(columns) if averaged else 0):
-        if tests[feature, 0] >= gains / averaged - _SLACK and tests[feature, 1] > best_ratio + _TIE:
+        if (
+            tests[feature, 0] >= gains / averaged - _EPSILON
+            and tests[feature, 1] > best_ratio + TOLERANCE
+        ):
             best, best_ratio = feature, tests[feature, 1]
     return best, tests[best, 2]
 
 
 @lean_kernel
 def _gain_by_state(
-    column: Matrix,
-    labels: Integers,
-    rows: Integers,
-    weight_of: Matrix,
+    column: Floats,
+    labels: Indices,
+    rows: Indices,
+    weight_of: Floats,
     leaf: float,
-    xlogx: Matrix,
-    counts: Matrix,
+    xlogx: Floats,
+    counts: Floats,
 ) -> float:
-    """Nats gained over all known cases, or NaN if there is no test. Fills `counts` by branch."""
+    """The information gain in nats, summed over known cases, or NaN if the split is not allowed.
+
+    Fills `counts`, branches by classes.
+    """
     for row in rows:
         if not math.isnan(column[row]):
             counts[int(column[row]), labels[row]] += weight_of[row]
     gain, known, large = 0.0, 0.0, 0
     for branch in range(len(counts)):
         size = total(counts[branch])
-        known, large = known + size, large + (size > leaf - _TIE)
+        known, large = known + size, large + (size > leaf - TOLERANCE)
     if large < 2:
         return math.nan
     for branch in range(len(counts)):
-        gain -= _information(counts[branch], xlogx)
+        gain -= _total_entropy(counts[branch], xlogx)
     for label in range(counts.shape[1]):
         of_class = 0.0
         for branch in range(len(counts)):
@@ -177,22 +201,23 @@ def _gain_by_state(
 
 @lean_kernel
 def _gain_by_cut(
-    column: Matrix,
+    column: Floats,
     gap: float,
-    labels: Integers,
-    rows: Integers,
-    weight_of: Matrix,
+    labels: Indices,
+    rows: Indices,
+    weight_of: Floats,
     leaf: float,
-    xlogx: Matrix,
-    counts: Matrix,
+    xlogx: Floats,
+    counts: Floats,
 ) -> tuple[float, float]:
-    """The same for the best cut of sorted `rows`, less the cost of saying which cut it is."""
+    """The same for the best cut of sorted `rows`, less the MDL correction ln(candidate cuts)."""
     left, right, known = counts[0], counts[1], 0
     while known < len(rows) and not math.isnan(column[rows[known]]):
         right[labels[rows[known]]] += weight_of[rows[known]]
         known += 1
-    size, before = total(right), _information(right, xlogx)
-    least = max(leaf, min(size / len(right) / 10, 25.0)) - _TIE
+    size, before = total(right), _total_entropy(right, xlogx)
+    # C4.5's minimum on each side: a tenth of the cases per class, but from `leaf` to 25.
+    least = max(leaf, min(size / len(right) / 10, 25.0)) - TOLERANCE
     passed, best, best_gain, cuts = 0.0, -1, 0.0, 0
     for at in range(known - 1):
         row = rows[at]
@@ -204,9 +229,9 @@ def _gain_by_cut(
             gain = before - _xlogx(passed, xlogx) - _xlogx(size - passed, xlogx)
             for label in range(len(left)):
                 gain += _xlogx(left[label], xlogx) + _xlogx(right[label], xlogx)
-            if gain > best_gain + _TIE * size * _BIT:
+            if gain > best_gain + TOLERANCE * size * _NATS_PER_BIT:
                 best, best_gain = at, gain
-    if best < 0 or best_gain <= math.log(cuts) + _TIE:
+    if best < 0 or best_gain <= math.log(cuts) + TOLERANCE:
         return math.nan, 0.0
     for row in rows[best + 1 : known - 1]:
         left[labels[row]] -= weight_of[row]
@@ -217,7 +242,7 @@ def _gain_by_cut(
 
 
 @lean_kernel
-def _value_below(cut: float, column: Matrix) -> float:
+def _value_below(cut: float, column: Floats) -> float:
     """The greatest training value up to `cut`, so that every threshold is one that occurs."""
     greatest = -math.inf
     for value in column:
@@ -227,10 +252,10 @@ def _value_below(cut: float, column: Matrix) -> float:
 
 
 @kernel
-def _inherit(
-    order: Integers, column: Matrix, states: int, cut: float, branch: int, size: int
-) -> Integers:
-    """What is left of each measurement's `order` among the `size` cases of one branch."""
+def _filter_order(
+    order: Indices, column: Floats, states: int, cut: float, branch: int, size: int
+) -> Indices:
+    """Each measurement's sorted `order`, filtered to the `size` cases of one branch."""
     inherited = np.empty((len(order), size), np.intp)
     for measurement in range(len(order)):
         filled = 0
@@ -244,8 +269,8 @@ def _inherit(
 
 
 @lean_kernel
-def _information(counts: Matrix, xlogx: Matrix) -> float:
-    """The nats needed to tell every case's class."""
+def _total_entropy(counts: Floats, xlogx: Floats) -> float:
+    """The class entropy in nats, times the number of cases."""
     nats = _xlogx(total(counts), xlogx)
     for count in counts:
         nats -= _xlogx(count, xlogx)
@@ -253,7 +278,7 @@ def _information(counts: Matrix, xlogx: Matrix) -> float:
 
 
 @lean_kernel
-def _xlogx(weight: float, whole: Matrix) -> float:
-    if weight < _TIE:
+def _xlogx(weight: float, table: Floats) -> float:
+    if weight < TOLERANCE:
         return 0.0
-    return whole[int(weight)] if weight == int(weight) else weight * math.log(weight)
+    return table[int(weight)] if weight == int(weight) else weight * math.log(weight)

@@ -5,18 +5,20 @@ consecutive from `first`: one for each state of a category, or two for a measure
 the first takes values up to the `threshold`. `columns` is features by rows.
 
 The cases at a node are `rows` with `weights`. A case whose value is unknown goes down every
-branch, with its weight divided as the known cases' is.
+branch as a fractional case, in proportion to the branch's weight of known cases.
 """
 
 import math
 
 import numpy as np
 
-from priora.baselines.encoding import Matrix
-from priora.baselines.estimator import Labels as Integers
+from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import kernel, lean_kernel
 
 LEAF = -1
+
+TOLERANCE = 1e-6
+"""Weights or gains this close count as equal, as in WEKA, so that rounding cannot break a tie."""
 
 
 @lean_kernel
@@ -28,10 +30,10 @@ def branch_of(value: float, states: int, threshold: float) -> int:
 
 
 @kernel
-def divide(
-    column: Matrix, states: int, threshold: float, rows: Integers, weights: Matrix
-) -> list[tuple[Integers, Matrix]]:
-    """The cases of each branch, in the order that they came."""
+def partition(
+    column: Floats, states: int, threshold: float, rows: Indices, weights: Floats
+) -> list[tuple[Indices, Floats]]:
+    """The cases of each branch, in their original order."""
     branches = states if states else 2
     sizes, shares = np.zeros(branches + 1, np.intp), np.zeros(branches + 1)  # the last is unknown
     taken = np.empty(len(rows), np.intp)
@@ -44,31 +46,33 @@ def divide(
     for branch in range(branches):
         share = shares[branch] / known if known else 1 / branches
         size = sizes[branch] + (sizes[-1] if share else 0)
-        its_rows, its_weights, filled = np.empty(size, np.intp), np.empty(size), 0
+        branch_rows, branch_weights, filled = np.empty(size, np.intp), np.empty(size), 0
         for case in range(len(rows) if size else 0):
             if taken[case] == branch or taken[case] < 0:
-                its_rows[filled] = rows[case]
-                its_weights[filled] = weights[case] * (share if taken[case] < 0 else 1)
+                branch_rows[filled] = rows[case]
+                branch_weights[filled] = weights[case] * (share if taken[case] < 0 else 1)
                 filled += 1
-        parts.append((its_rows, its_weights))
+        parts.append((branch_rows, branch_weights))
     return parts
 
 
 @lean_kernel
-def tally(labels: Integers, rows: Integers, weights: Matrix, counts: Matrix) -> tuple[float, float]:
-    """Fills `counts` by class; gives the cases' weight, and how much of it a leaf gets wrong."""
+def count_classes(
+    labels: Indices, rows: Indices, weights: Floats, counts: Floats
+) -> tuple[float, float]:
+    """Fills `counts`, and returns the total weight and the weight outside the majority class."""
     for label in range(len(counts)):
         counts[label] = 0
     for case in range(len(rows)):
         counts[labels[rows[case]]] += weights[case]
-    commonest = 0.0
+    majority = 0.0
     for count in counts:
-        commonest = max(commonest, count)
-    return total(counts), total(counts) - commonest
+        majority = max(majority, count)
+    return total(counts), total(counts) - majority
 
 
 @lean_kernel
-def total(numbers: Matrix) -> float:
+def total(numbers: Floats) -> float:
     """`numbers.sum()`, which takes numba far longer to compile."""
     result = 0.0
     for number in numbers:
@@ -78,45 +82,47 @@ def total(numbers: Matrix) -> float:
 
 @kernel
 def compact(
-    feature: Integers,
-    first: Integers,
-    threshold: Matrix,
-    counts: Matrix,
-    states: Integers,
-    extra: float,
-) -> tuple[Integers, Integers, Matrix, Matrix, Matrix]:
-    """The tree that `classify` takes, without the nodes that pruning cut loose.
+    feature: Indices,
+    first: Indices,
+    threshold: Floats,
+    counts: Floats,
+    states: Indices,
+    pseudo_rows: float,
+) -> tuple[Indices, Indices, Floats, Floats, Floats]:
+    """The tree that `classify` takes, without the nodes that pruning made unreachable.
 
-    A node answers with its class `counts` and `extra` rows shared equally. A branch that no row
-    took answers as its parent does.
+    A node's class `shares` come from its `counts`, with `pseudo_rows` shared equally among the
+    classes. A branch with no training cases takes its parent's.
     """
-    kept, voices, firsts = [0], [0], [1]
+    kept, sources, firsts = [0], [0], [1]
     for node in kept:  # grows as it goes
         for branch in range(0 if feature[node] == LEAF else states[feature[node]] or 2):
             kept.append(first[node] + branch)
-            voices.append(kept[-1] if total(counts[kept[-1]]) else node)
+            sources.append(kept[-1] if total(counts[kept[-1]]) else node)
         firsts.append(len(kept))
     nodes, classes = len(kept), counts.shape[1]
     features, starts = np.zeros(nodes, np.intp), np.zeros(nodes, np.intp)
     thresholds, rows, shares = np.zeros(nodes), np.zeros(nodes), np.zeros((nodes, classes))
     for at, node in enumerate(kept):
         features[at], thresholds[at], rows[at] = feature[node], threshold[node], total(counts[node])
-        starts[at], voice = firsts[at], counts[voices[at]]
+        starts[at], source = firsts[at], counts[sources[at]]
         for label in range(classes):
-            shares[at, label] = (voice[label] + extra / classes) / (total(voice) + extra)
+            shares[at, label] = (source[label] + pseudo_rows / classes) / (
+                total(source) + pseudo_rows
+            )
     return features, starts, thresholds, rows, shares
 
 
 @kernel
 def classify(
-    feature: Integers,
-    first: Integers,
-    threshold: Matrix,
-    rows: Matrix,
-    shares: Matrix,
-    states: Integers,
-    records: Matrix,
-    probabilities: Matrix,
+    feature: Indices,
+    first: Indices,
+    threshold: Floats,
+    rows: Floats,
+    shares: Floats,
+    states: Indices,
+    records: Floats,
+    probabilities: Floats,
 ) -> None:
     """Adds up the class `shares` of the leaves that each record reaches.
 

@@ -1,34 +1,33 @@
-"""C4.5's pruning, which judges a leaf by an upper confidence limit on its errors."""
+"""C4.5's error-based pruning, which estimates a leaf's errors by an upper confidence limit."""
 
 import math
 
 import numpy as np
 
-from priora.baselines.encoding import Matrix
-from priora.baselines.estimator import Labels as Integers
-from priora.baselines.j48.tree import LEAF, divide, tally, total
+from priora.baselines.predictors.c45.tree import LEAF, TOLERANCE, count_classes, partition, total
+from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import kernel, lean_kernel
 
-_SIMPLER = 0.1
-"""The errors that a smaller tree may cost and still be preferred."""
+_PRUNING_SLACK = 0.1
+"""The extra errors that a smaller tree may make and still be preferred, as in C4.5."""
 
 
 @kernel
 def prune(
-    feature: Integers,
-    first: Integers,
-    threshold: Matrix,
-    counts: Matrix,
-    columns: Matrix,
-    states: Integers,
-    labels: Integers,
+    feature: Indices,
+    first: Indices,
+    threshold: Floats,
+    counts: Floats,
+    columns: Floats,
+    states: Indices,
+    labels: Indices,
     confidence: float,
     deviate: float,
 ) -> None:
-    """From the leaves up, replaces a subtree by a leaf or by its largest branch, if no worse.
+    """Bottom-up subtree replacement and subtree raising, wherever the estimate is no worse.
 
     Fills `counts`, nodes by classes. A node is visited on the way down and again when its
-    children are `done`. A raised branch meets new cases, so it is pruned afresh.
+    children are `done`. A raised branch receives new cases, so it is pruned again.
     """
     errors, scratch = np.zeros(len(feature)), np.zeros(counts.shape[1])
     pending = [(0, np.arange(len(labels)), np.ones(len(labels)), False)]
@@ -36,27 +35,27 @@ def prune(
         node, rows, weights, done = pending.pop()
         tested = feature[node]
         if not done:
-            size, wrong = tally(labels, rows, weights, counts[node])
+            size, wrong = count_classes(labels, rows, weights, counts[node])
             errors[node] = pessimistic_errors(size, wrong, confidence, deviate)
             if tested != LEAF:
                 pending.append((node, rows, weights, True))
-                parts = divide(columns[tested], states[tested], threshold[node], rows, weights)
-                for branch, (its_rows, its_weights) in enumerate(parts):
-                    pending.append((first[node] + branch, its_rows, its_weights, False))
+                parts = partition(columns[tested], states[tested], threshold[node], rows, weights)
+                for branch, (branch_rows, branch_weights) in enumerate(parts):
+                    pending.append((first[node] + branch, branch_rows, branch_weights, False))
             continue
 
         as_tree, largest = 0.0, first[node]
         for child in range(first[node], first[node] + (states[tested] or 2)):
             as_tree += errors[child]
-            if total(counts[child]) >= total(counts[largest]) - 1e-6:
+            if total(counts[child]) >= total(counts[largest]) - TOLERANCE:
                 largest = child
         as_branch = _errors_if_raised(
             feature, first, threshold, columns, states, labels, (largest, rows, weights),
             scratch, confidence, deviate,
         )  # fmt: skip
-        if errors[node] <= min(as_tree, as_branch) + _SIMPLER:
+        if errors[node] <= min(as_tree, as_branch) + _PRUNING_SLACK:
             feature[node] = LEAF
-        elif as_branch <= as_tree + _SIMPLER:
+        elif as_branch <= as_tree + _PRUNING_SLACK:
             feature[node], threshold[node] = feature[largest], threshold[largest]
             first[node] = first[largest]
             pending.append((node, rows, weights, False))
@@ -66,14 +65,14 @@ def prune(
 
 @kernel
 def _errors_if_raised(
-    feature: Integers,
-    first: Integers,
-    threshold: Matrix,
-    columns: Matrix,
-    states: Integers,
-    labels: Integers,
-    start: tuple[int, Integers, Matrix],
-    scratch: Matrix,
+    feature: Indices,
+    first: Indices,
+    threshold: Floats,
+    columns: Floats,
+    states: Indices,
+    labels: Indices,
+    start: tuple[int, Indices, Floats],
+    scratch: Floats,
     confidence: float,
     deviate: float,
 ) -> float:
@@ -83,12 +82,12 @@ def _errors_if_raised(
         node, rows, weights = pending.pop()
         tested = feature[node]
         if tested == LEAF:
-            size, wrong = tally(labels, rows, weights, scratch)
+            size, wrong = count_classes(labels, rows, weights, scratch)
             errors += pessimistic_errors(size, wrong, confidence, deviate)
         elif len(rows):
-            parts = divide(columns[tested], states[tested], threshold[node], rows, weights)
-            for branch, (its_rows, its_weights) in enumerate(parts):
-                pending.append((first[node] + branch, its_rows, its_weights))
+            parts = partition(columns[tested], states[tested], threshold[node], rows, weights)
+            for branch, (branch_rows, branch_weights) in enumerate(parts):
+                pending.append((first[node] + branch, branch_rows, branch_weights))
     return errors
 
 
