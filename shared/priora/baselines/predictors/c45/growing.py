@@ -44,7 +44,7 @@ def grow(
     most_branches = 2
     for count in states:
         most_branches = max(most_branches, count)
-    scratch, tests = np.zeros((most_branches, classes)), np.zeros((len(columns), 3))
+    work, tests = np.zeros((most_branches, classes)), np.zeros((len(columns), 3))
     gaps = _min_gaps(columns)
     pending = [(0, np.arange(len(labels)), np.ones(len(labels)), order)]
     while pending:
@@ -55,18 +55,7 @@ def grow(
         for case in range(len(rows)):
             weight_of[rows[case]] = weights[case]
         best, cut = _best_test(
-            columns,
-            states,
-            gaps,
-            labels,
-            rows,
-            ranked,
-            weight_of,
-            size,
-            leaf,
-            xlogx,
-            scratch,
-            tests,
+            columns, states, gaps, labels, rows, ranked, weight_of, size, leaf, xlogx, work, tests
         )
         if best == LEAF:
             continue
@@ -74,13 +63,11 @@ def grow(
         if not states[best]:
             cut = _value_below(cut, column)
         feature[node], first[node], threshold[node] = best, len(feature), cut
-        for branch, (branch_rows, branch_weights) in enumerate(
+        for branch, (sub_rows, sub_weights) in enumerate(
             partition(column, states[best], cut, rows, weights)
         ):
-            branch_order = _filter_order(
-                ranked, column, states[best], cut, branch, len(branch_rows)
-            )
-            pending.append((len(feature), branch_rows, branch_weights, branch_order))
+            sub_order = _filter_order(ranked, column, states[best], cut, branch, len(sub_rows))
+            pending.append((len(feature), sub_rows, sub_weights, sub_order))
             feature.append(LEAF)
             first.append(0)
             threshold.append(0.0)
@@ -119,13 +106,13 @@ def _best_test(
     size: float,
     leaf: float,
     xlogx: Floats,
-    scratch: Floats,
+    work: Floats,
     tests: Floats,
 ) -> tuple[int, float]:
     """The feature and cut of best gain ratio, among tests of at least average gain.
 
     As in C4.5, a category with at least 0.3 states per row has an inflated gain, and stays out of
-    the average unless all features are such. `scratch` has space for one test's counts, branches
+    the average unless all features are such. `work` has space for one test's counts, branches
     by classes, and `tests` for each feature's gain in bits, gain ratio and cut.
     """
     many, any_few = 0.3 * len(labels), False
@@ -134,7 +121,7 @@ def _best_test(
     gains, averaged, measurement = 0.0, 0, 0
     for feature in range(len(columns)):
         column, cut = columns[feature], 0.0
-        counts, test = scratch[: states[feature] or 2], tests[feature]
+        counts, test = work[: states[feature] or 2], tests[feature]
         test[1] = 0
         for branch in range(len(counts)):
             for label in range(counts.shape[1]):

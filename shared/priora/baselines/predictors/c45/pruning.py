@@ -40,8 +40,8 @@ def prune(
             if tested != LEAF:
                 pending.append((node, rows, weights, True))
                 parts = partition(columns[tested], states[tested], threshold[node], rows, weights)
-                for branch, (branch_rows, branch_weights) in enumerate(parts):
-                    pending.append((first[node] + branch, branch_rows, branch_weights, False))
+                for branch, (sub_rows, sub_weights) in enumerate(parts):
+                    pending.append((first[node] + branch, sub_rows, sub_weights, False))
             continue
 
         as_tree, largest = 0.0, first[node]
@@ -86,8 +86,8 @@ def _errors_if_raised(
             errors += pessimistic_errors(size, wrong, confidence, deviate)
         elif len(rows):
             parts = partition(columns[tested], states[tested], threshold[node], rows, weights)
-            for branch, (branch_rows, branch_weights) in enumerate(parts):
-                pending.append((first[node] + branch, branch_rows, branch_weights))
+            for branch, (sub_rows, sub_weights) in enumerate(parts):
+                pending.append((first[node] + branch, sub_rows, sub_weights))
     return errors
 
 

@@ -46,13 +46,13 @@ def partition(
     for branch in range(branches):
         share = shares[branch] / known if known else 1 / branches
         size = sizes[branch] + (sizes[-1] if share else 0)
-        branch_rows, branch_weights, filled = np.empty(size, np.intp), np.empty(size), 0
+        sub_rows, sub_weights, filled = np.empty(size, np.intp), np.empty(size), 0
         for case in range(len(rows) if size else 0):
             if taken[case] == branch or taken[case] < 0:
-                branch_rows[filled] = rows[case]
-                branch_weights[filled] = weights[case] * (share if taken[case] < 0 else 1)
+                sub_rows[filled] = rows[case]
+                sub_weights[filled] = weights[case] * (share if taken[case] < 0 else 1)
                 filled += 1
-        parts.append((branch_rows, branch_weights))
+        parts.append((sub_rows, sub_weights))
     return parts
 
 
