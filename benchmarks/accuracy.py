@@ -33,9 +33,9 @@ BASELINES = {
         max_depth=3, learning_rate=0.05, l2_regularization=1, early_stopping=False
     ),
 }
-HIDDEN, MASKS = 0.4, 10
-SEEDS, FEW_ROWS = 2, 1000
-MOST_ROWS = 10_000
+HIDDEN, MASKS = 0.4, 10  # each row is hidden in several ways, to average out the masks
+SEEDS, FEW_ROWS = 2, 1000  # a small cohort's scores are noisy, so it is split twice
+MAX_ROWS = 10_000  # bounds the peers' time
 
 
 def hide(values, seed):
@@ -100,17 +100,15 @@ def accuracy(cohorts, fit_released) -> Iterator[Table]:
     for masked, suffix in ((False, ""), (True, ", trained under masks")):
         for name, estimator in BASELINES.items():
             fits[name + suffix] = partial(fit_baseline, estimator, masked=masked)
-    samples = [cohort.take(np.arange(min(len(cohort), MOST_ROWS))) for cohort in cohorts.values()]
+    samples = [cohort.take(np.arange(min(len(cohort), MAX_ROWS))) for cohort in cohorts.values()]
     scores = np.array([[cross_validate(fit, rows) for rows in samples] for fit in fits.values()])
     header = ["AUC", "Log loss", "AUC, 40% hidden", "Log loss, 40% hidden"]
     yield Table(
         "Accuracy of the default model",
         f"Means over {len(cohorts)} tasks from the public cohorts, on the same five folds, with at "
-        f"most {MOST_ROWS:,} rows each. Cohorts under {FEW_ROWS:,} rows are split {SEEDS} times, "
+        f"most {MAX_ROWS:,} rows each. Cohorts under {FEW_ROWS:,} rows are split {SEEDS} times, "
         f"and each held-out row is hidden in {MASKS} ways. CatBoost has its default settings, and "
-        "unknown values drawn at random from the training rows. Targets: no worse than 0.1.0. "
-        "Aims: on complete records, AUC +0.004 and log loss 3% under CatBoost's; with 40% hidden, "
-        "AUC +0.005 and log loss -2%.",
+        "unknown values drawn at random from the training rows.",
         ["Model", *header],
         [
             [name, *map("{:.4f}".format, row)]
@@ -150,7 +148,7 @@ def faithfulness(cohorts) -> Table:
     return Table(
         "Faithfulness of the default model's tables",
         "Entries of P(finding | class) whose binomial 95% range holds the cohort's own count, with "
-        "each patient at the nearest knot. Target: 95%, and exact base rates.",
+        "each patient at the nearest knot.",
         ["Cohort", "Entries", "Within sampling error", "Error in the base rate"],
         rows,
     )
@@ -188,7 +186,7 @@ def fit_time(cohorts) -> Table:
         "Time to fit the default model",
         "CPU seconds of `NetworkClassifier.fit` on a DataFrame, beside a forest of 200 trees. The "
         "cardiovascular cohort is repeated to reach 700,000 rows, and the wide tables are "
-        "simulated. Target: 3x.",
+        "simulated.",
         ["Table", "Rows by columns", "Seconds", "Peak MB", "Forest, seconds", "Faster by"],
         rows,
     )
@@ -210,7 +208,7 @@ def predict_time(cohort) -> Table:
     return Table(
         "Time to predict with the default model",
         "CPU milliseconds of `predict_proba` on the cardiovascular cohort, beside scikit-learn's "
-        "histogram boosting at its defaults. Target: 2x at 70,000 rows.",
+        "histogram boosting at its defaults.",
         ["Rows", "Default model", "Histogram boosting", "Faster by"],
         rows,
     )

@@ -85,8 +85,8 @@ def coverage(repeats=20) -> Table:
     return Table(
         "Coverage of the 90% interval",
         f"{repeats} cohorts from each known truth, and {PATIENTS} new patients for each, "
-        "half of them with half their fields hidden. Mean widths are in brackets. Target: 85-95%, "
-        "narrowing with more rows. With so few cohorts, a cell's standard error is up to 4 points.",
+        "half of them with half their fields hidden. Mean widths are in brackets. "
+        "With so few cohorts, a cell's standard error is up to 4 points.",
         ["Model; truth", *(f"{size:,} rows" for size in SIZES)],
         rows,
     )
@@ -135,8 +135,7 @@ def next_test(cohorts) -> Table:
     needed["All"] = np.sum(list(needed.values()), axis=0)
     return Table(
         "Findings needed to come within 0.01 of full AUC",
-        "Five folds, at most 1,000 rows. The fixed ranking is by each finding's own information. "
-        "Aim: half of random.",
+        "Five folds, at most 1,000 rows. The fixed ranking is by each finding's own information.",
         ["Cohort", "Findings", "Next test", "Fixed ranking", "Random"],
         [[name, *map(str, counts)] for name, counts in needed.items()],
     )
@@ -172,8 +171,7 @@ def cost() -> Table:
         rows.append([name, *(f"{seconds * 1e6:,.0f}" for seconds in times)])
     return Table(
         "Cost of a reply",
-        "CPU microseconds for each record, without HTTP. Target: with 20 findings, the three "
-        "extras cost no more than a plain request over HTTP does.",
+        "CPU microseconds for each record, without HTTP.",
         [
             "Model",
             "Probability",

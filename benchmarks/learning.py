@@ -56,8 +56,7 @@ def _search(networks: dict[str, Network]) -> Table:
     return Table(
         "Structure search",
         "20,000 sampled rows in a DataFrame of text, with the columns shuffled; one thread. pgmpy "
-        "scores every graph, and higher is better. Its own search is left out on hepar2, for time. "
-        "Targets: hill climbing 10 times as fast as pyAgrum; tabu at least at every peer's BIC.",
+        "scores every graph, and higher is better. Its own search is left out on hepar2, for time.",
         ["Network", "Search", "CPU seconds", "Speed beside pyAgrum's hill climbing", "BIC"],
         rows,
     )
@@ -114,7 +113,7 @@ def _em(truth: Network) -> Table:
         "Expectation maximisation",
         "The tables of alarm from 5,000 rows with 10% of the cells missing at random; one thread. "
         "pyAgrum stops at a relative change of 1e-4, sooner than Priora. The log likelihood is per "
-        "row, on 20,000 others. Target: 100 times as fast as pyAgrum, at the same likelihood.",
+        "row, on 20,000 others.",
         ["Learner", "CPU seconds", "Speed", "Held-out log likelihood"],
         [row("Priora", learned, seconds), row("pyAgrum", peer_tables, peer_seconds)],
     )
@@ -143,7 +142,7 @@ def _growth() -> Table:
         "Learning from long and wide tables",
         "Cuts, graph and tables for synthetic measurements that come in correlated chains, with 2% "
         "of the cells missing. CPU time, and the peak memory allocated through Python and NumPy. "
-        "The search is hill climbing. Target: ten times the rows costs about ten times as much.",
+        "The search is hill climbing.",
         ["Structure", "70,000 by 12", "700,000 by 12", "Growth", "500 by 1,000"],
         rows,
     )

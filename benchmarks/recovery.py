@@ -1,4 +1,4 @@
-"""How well the default model recovers a truth that was planted: interactions and smooth curves."""
+"""How well the default model recovers simulated interactions and smooth curves."""
 
 from collections.abc import Iterator
 
@@ -41,8 +41,7 @@ def interactions() -> Table:
     return Table(
         "Planted interactions",
         f"Mean log loss on new patients, over {COHORTS} cohorts of {ROWS:,} rows and ten findings, "
-        "most of them noise. Boosting is scikit-learn's, stopped early. Targets: within 3% of "
-        "boosting, and no arcs where nothing is planted.",
+        "most of them noise. Boosting is scikit-learn's, stopped early.",
         ["Planted", "Default model", "Boosting", "The truth", "Arcs found", "False arcs"],
         rows,
     )
@@ -63,7 +62,7 @@ def curves() -> Table:
         "Smooth risk",
         f"Percentage points, over {COHORTS} cohorts of {ROWS:,} rows. A normal measurement is "
         "swept in 1,000 steps from its 0.5th to its 99.5th percentile, and a cohort's error is its "
-        "greatest. Targets: no step over 1 point, and errors under 10.",
+        "greatest.",
         ["Truth", "Greatest step", "Median error", "Greatest error", "Cohorts at 10 or more"],
         rows,
     )

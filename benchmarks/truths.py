@@ -1,4 +1,4 @@
-"""Cohorts drawn from a known truth. Each function gives a cohort and its rows' true posteriors."""
+"""Cohorts simulated from known models, each with its rows' true posteriors."""
 
 import os
 from pathlib import Path

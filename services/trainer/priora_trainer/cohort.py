@@ -6,17 +6,16 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.codebook import Codebook
+from priora.numerics.arrays import Floats, Indices
 from priora.scores.design_effect import row_weights
 from priora.screening import Screening
 from priora.study.validation import Validation
 
-Rows = NDArray[np.intp]
+type Rows = Indices
 
-_MOST_IN_A_PATIENT = 10
-"""A group whose rows are worth more patients than this is taken for a site."""
+_MAX_PATIENT_SIZE = 10  # a group of a greater effective size is taken for a site
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,9 @@ class Cohort:
     """
 
     codebook: Codebook
-    values: NDArray[np.float64]
-    labels: NDArray[np.intp]
-    groups: NDArray[np.intp]
+    values: Floats
+    labels: Indices
+    groups: Indices
     positive: int | None = None
 
     @classmethod
@@ -43,34 +42,34 @@ class Cohort:
         return len(self.labels)
 
     @cached_property
-    def weights(self) -> NDArray[np.float64]:
-        """The part of a patient that each row is worth."""
+    def weights(self) -> Floats:
+        """Each row's weight in effective patients: below 1 if its group's rows are correlated."""
         return row_weights(self.values, self.labels, self.groups)
 
     @cached_property
     def rows_per_patient(self) -> float:
-        """How many rows are worth one patient, given how alike the rows of a group are."""
+        """The design effect: the number of rows over the effective sample size."""
         return float(1 / self.weights.mean())
 
     @cached_property
     def by_patient(self) -> Self:
-        """The same rows for inner folds, with any group that is worth many patients dissolved.
+        """The cohort for inner folds, in which each row of a site is its own group.
 
-        What is fitted across such folds is served at the cohort's own sites. Holding out whole
-        sites would teach it to distrust whatever tells them apart.
+        The model is served at the same sites, so holding out whole ones would wrongly penalise
+        findings that differ between them.
         """
-        is_site = np.bincount(self.groups, self.weights)[self.groups] > _MOST_IN_A_PATIENT
+        is_site = np.bincount(self.groups, self.weights)[self.groups] > _MAX_PATIENT_SIZE
         if not is_site.any():
             return self
         alone = self.groups.max() + 1 + np.arange(len(self))
         return replace(self, groups=np.where(is_site, alone, self.groups))
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, rows: Indices) -> Self:
         return replace(
             self, values=self.values[rows], labels=self.labels[rows], groups=self.groups[rows]
         )
 
-    def without(self, rows: Rows) -> Self:
+    def without(self, rows: Indices) -> Self:
         return self.take(np.delete(np.arange(len(self)), rows))
 
     def narrowed(self, findings: Collection[str]) -> Self:
@@ -82,38 +81,38 @@ class Cohort:
         codebook = replace(self.codebook, findings=variables)
         return replace(self, codebook=codebook, values=self.values[:, columns])
 
-    def held_out(self, validation: Validation) -> list[Rows]:
+    def held_out(self, validation: Validation) -> list[Indices]:
         """The test rows of every fold of every repeat."""
         seeds = range(validation.seed, validation.seed + validation.repeats)
         return [rows for seed in seeds for _, rows in self.folds(validation.folds, seed)]
 
-    def folds(self, count: int, seed: int) -> list[tuple[Rows, Rows]]:
+    def folds(self, count: int, seed: int) -> list[tuple[Indices, Indices]]:
         """Training and test rows for each fold."""
-        dealt = self.fold_numbers(count, seed)
+        numbers = self.fold_numbers(count, seed)
         return [
-            (np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold))
-            for fold in range(dealt.max() + 1)
+            (np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold))
+            for fold in range(numbers.max() + 1)
         ]
 
-    def fold_numbers(self, count: int, seed: int) -> Rows:
+    def fold_numbers(self, count: int, seed: int) -> Indices:
         """Each row's fold, stratified by class, with groups kept whole.
 
-        Groups are shuffled, ordered by the class that they hold most of and by their rough size,
-        and dealt like cards. With fewer groups than `count`, each group is a fold. A lone group,
-        which only an inner fold can meet, is split by row.
+        Groups are shuffled, sorted by their dominant class and rough size, and assigned
+        round-robin. With fewer groups than `count`, each is a fold. A lone group (in an inner fold)
+        is split by row.
         """
         _, groups, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
         if len(sizes) == 1:
             groups, sizes = np.arange(len(self)), np.ones(len(self), dtype=np.intp)
         class_sizes = np.bincount(self.labels)
-        held = np.bincount(
+        class_shares = np.bincount(
             groups * len(class_sizes) + self.labels,
             weights=1 / class_sizes[self.labels],
             minlength=len(sizes) * len(class_sizes),
         )
-        strata = held.reshape(len(sizes), -1).argmax(axis=1)
+        strata = class_shares.reshape(len(sizes), -1).argmax(axis=1)
         shuffled = np.random.default_rng(seed).permutation(len(sizes))
-        deck = shuffled[np.lexsort((-np.log2(sizes[shuffled]).astype(int), strata[shuffled]))]
-        hands = np.empty_like(deck)
-        hands[deck] = np.arange(len(deck)) % count
-        return hands[groups]
+        order = shuffled[np.lexsort((-np.log2(sizes[shuffled]).astype(int), strata[shuffled]))]
+        folds = np.empty_like(order)
+        folds[order] = np.arange(len(order)) % count
+        return folds[groups]

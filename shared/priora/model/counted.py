@@ -1,4 +1,4 @@
-"""A network whose tables were estimated from counts, real or imagined by an expert."""
+"""A network whose tables were estimated from counts, or from an expert's pseudo-counts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from priora.model.base import Model, Patient
-from priora.model.delta import interval_ends, log_odds_variances
+from priora.model.delta_method import interval_ends, log_odds_variances
 from priora.model.states import is_wide
 from priora.network import Network
 from priora.numerics.arrays import Floats
@@ -14,9 +14,9 @@ from priora.numerics.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class CountedModel(Model):
-    """`counts[v]` has the shape of the table of `v`, and holds the rows behind each entry.
+    """`counts[v]` has the shape of the table of `v`.
 
-    A `power` other than 1 records that the tables were tempered by it, for intervals and updates.
+    A `power` other than 1 is the exponent with which the tables were tempered.
     """
 
     kind = "counts"
@@ -26,10 +26,10 @@ class CountedModel(Model):
     power: float = 1.0
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
-        """Each row of each table is a Dirichlet distribution, as sharp as its patients allow.
+        """The delta method, with an independent Dirichlet posterior for each row of each table.
 
-        The slope of a log probability in the log of a table's entry is an expected count. A
-        prevalence that is given is taken as certain.
+        A log probability's gradient in log t, for an entry t, is its expected count g. A row of n
+        patients adds sum((g - t sum(g))^2 / (t n)) to the variance. A given prevalence is exact.
         """
         network, served = self.network, self.at_prevalence(patient.posterior, prevalence)
         entries = flat(network.tables, network)
@@ -41,26 +41,25 @@ class CountedModel(Model):
             totals = np.add.reduceat(cells, np.cumsum(widths) - widths, axis=-1)
             return np.repeat(totals, widths, axis=-1)
 
-        slopes = self.power * self._expected_counts(patient.spans, served)
+        gradients = self.power * self._expected_counts(patient.spans, served)
         if power_of_prior := (prevalence is None) - self.power:
-            slopes += power_of_prior * self._expected_counts(self.no_findings, served)
+            gradients += power_of_prior * self._expected_counts(self.no_findings, served)
         patients = row_totals(self._pseudo_counts(patient))
-        spreads = np.sqrt(np.where(entries > 0, entries * patients, np.inf))
-        roots = (slopes - row_totals(slopes) * entries) / spreads
+        deviations = np.sqrt(np.where(entries > 0, entries * patients, np.inf))
+        roots = (gradients - row_totals(gradients) * entries) / deviations
         return interval_ends(served, log_odds_variances(served, roots @ roots.T))
 
     def _pseudo_counts(self, patient: Patient) -> Floats:
-        """The patients behind each entry, and half a one more (Jeffreys' prior).
+        """The Dirichlet parameters: effective counts, plus 1/2 each (Jeffreys' prior).
 
-        A bound on a finding with no children asks only on which side of it a patient lies, so that
-        finding has the prior of two states.
+        A bound splits a childless finding in two, so its states share the prior of a binary one.
         """
-        network, halves = self.network, dict.fromkeys(self.counts, 0.5)
+        network, prior = self.network, dict.fromkeys(self.counts, 0.5)
         for column in np.flatnonzero(is_wide(patient.spans)).tolist():
             finding = self.codebook.findings[column]
             if not any(finding.name in parents for parents in network.parents.values()):
-                halves[finding.name] = 1 / len(finding.states)
-        patients = {v: self.counts[v] / self.rows_per_patient + halves[v] for v in halves}
+                prior[finding.name] = 1 / len(finding.states)
+        patients = {v: self.counts[v] / self.rows_per_patient + prior[v] for v in prior}
         return flat(patients, network)
 
     def _expected_counts(self, spans: Floats, served: Floats) -> Floats:
@@ -75,5 +74,5 @@ class CountedModel(Model):
 
 
 def flat(tables: Mapping[str, Floats], network: Network) -> Floats:
-    """Arrays shaped like the network's tables, end to end."""
+    """Arrays shaped like the network's tables, flattened and concatenated."""
     return np.concatenate([tables[name].ravel() for name in network.states])

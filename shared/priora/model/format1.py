@@ -1,7 +1,5 @@
-"""Serves the versions of format 1 whose answer was not their network's own.
-
-They give the answers that they were validated with. Nothing trains them any more.
-"""
+"""Models of format 1 that were calibrated after inference. They are served as they were validated,
+and no longer trained."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ import numpy as np
 from priora.codebook import Codebook
 from priora.model.base import Model, Patient
 from priora.model.counted import CountedModel
-from priora.model.delta import Z_SCORE, interval_ends, log_odds_variances
+from priora.model.delta_method import Z_SCORE, interval_ends, log_odds_variances
 from priora.model.states import is_wide
 from priora.network import Network
 from priora.numerics.arrays import Floats, Indices, normalised
@@ -22,7 +20,7 @@ from priora.numerics.arrays import Floats, Indices, normalised
 def format_1_model(
     document: Mapping[str, Any], counts: Any, codebook: Codebook, network: Network, **keys: Any
 ) -> Model:
-    """That format stored no kind, so the keys of its calibration tell."""
+    """Format 1 stored no kind, so it is inferred from the calibration's keys."""
     calibration, repeats = document["calibration"], document["rows_per_patient"]
     parts = codebook, network
     if not calibration:
@@ -34,7 +32,7 @@ def format_1_model(
 
 @dataclass(frozen=True, eq=False)
 class Tempered(CountedModel):
-    """The likelihood of all the findings is raised to `power`, after the network."""
+    """The posterior is proportional to prior * likelihood ** `power`."""
 
     kind = "tempered, format 1"
     is_its_network = False
@@ -52,11 +50,12 @@ class Tempered(CountedModel):
 
 @dataclass(frozen=True, eq=False)
 class Scorecard(Model):
-    """Points for each finding of a naive network, added up.
+    """An additive score over the findings of a naive Bayes network.
 
-    A state's lift is log P(state | class) / P(state). Known alone, a finding adds its lift. In a
-    complete record it adds weight * lift + slope * position. In between the two are blended, and
-    unknown positions are predicted from two common factors.
+        score = log prior + (1 - t) * sum(lift) + t * (offset + sum(weight * lift + slope * z))
+
+    A state's lift is log P(state | class) / P(state), and z is its standardised position. The blend
+    t runs from 0 for one known finding to 1 for all. Two common factors impute an unknown z.
     """
 
     kind = "scorecard, format 1"
@@ -81,8 +80,8 @@ class Scorecard(Model):
         return self._served(totals + self._state_points[states])
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
-        """The model's misfit is added on the scale of probabilities, at the cohort's class mix."""
-        covariance, misfit = self._uncertainty(patient.spans)
+        """The delta method, plus a residual variance on the probability scale."""
+        covariance, residual_variance = self._uncertainty(patient.spans)
         if prevalence is None:
             patients = self.counts[self.codebook.target.name] / self.rows_per_patient
             covariance += np.diag(1 / (patients + 0.5))
@@ -90,7 +89,9 @@ class Scorecard(Model):
         others = 1 - np.eye(len(p))
         q, rest = others @ p, others @ served
         sampling = interval_ends(p, log_odds_variances(served, covariance)).T - p
-        fall, rise = np.minimum(np.hypot(sampling, Z_SCORE * np.sqrt(misfit * p * q)), [p, q])
+        fall, rise = np.minimum(
+            np.hypot(sampling, Z_SCORE * np.sqrt(residual_variance * p * q)), [p, q]
+        )
         lowest, highest = served * (1 - fall / p), served * (1 + rise / p)
         with np.errstate(invalid="ignore"):
             low = lowest / (lowest + rest * (1 + fall / q))
@@ -99,22 +100,22 @@ class Scorecard(Model):
 
     @cached_property
     def _terms(self) -> dict[str, Any]:
-        """Each number of the findings' terms as an array, with a row for each finding."""
+        """Each stored parameter as an array, with a row for each finding."""
         terms = [self.weighting["terms"][name] for name in self.codebook.position]
         keys = ("weight", "share", "freedom", "blur", "loadings", "uniqueness", "slopes")
         arrays = {key: np.array([term[key] for term in terms], float) for key in keys}
         arrays["trends"] = np.array([np.resize(t["trends"], len(self.base_rate)) for t in terms])
         arrays["positions"] = np.concatenate([term["positions"] for term in terms])
         beyond = arrays["weight"][:, None] - 1 / self.weighting["redundancy"]
-        stand_in = arrays["slopes"] + beyond * arrays["trends"]
-        arrays["by_factor"] = arrays["loadings"][:, :, None] * stand_in[:, None]
+        imputed_slopes = arrays["slopes"] + beyond * arrays["trends"]
+        arrays["by_factor"] = arrays["loadings"][:, :, None] * imputed_slopes[:, None]
         return arrays
 
     @cached_property
     def _by_state(self) -> Floats:
-        """What adds up over the bins of a bound: P(state | class), and P(state) times position."""
-        levers = self.likelihoods @ self.base_rate * self._terms["positions"]
-        return np.column_stack([self.likelihoods, levers])
+        """P(state | class) and P(state) * z, which are additive over the bins of a bound."""
+        moments = self.likelihoods @ self.base_rate * self._terms["positions"]
+        return np.column_stack([self.likelihoods, moments])
 
     @cached_property
     def _state_points(self) -> Floats:
@@ -127,57 +128,67 @@ class Scorecard(Model):
         return self._points_of(sums, slice(None)) * (spans[:, :, 1:] > 0)
 
     def _points_of(self, sums: Floats, columns: Indices | slice) -> Floats:
-        """Four runs of classes: the lift, the whole term, and what each factor would add in the
-        finding's place. Then its share, the square of that, and five sums for the factors."""
+        """Additive statistics: by class, the lift, the full term and its slope in each factor; then
+        the finding's share of the evidence, its square, and five sums for the factor scores."""
         weight, slopes, share, loadings, uniqueness, by_factor = (
             self._terms[key][columns]
             for key in ("weight", "slopes", "share", "loadings", "uniqueness", "by_factor")
         )
         lifts, position = self._lifts_and_position(sums)
-        pull = loadings / uniqueness[:, None]
-        fixed = [share, share**2, *(pull * loadings).T, pull[:, 0] * loadings[:, 1]]
+        score_weights = loadings / uniqueness[:, None]
+        fixed = [
+            share,
+            share**2,
+            *(score_weights * loadings).T,
+            score_weights[:, 0] * loadings[:, 1],
+        ]
         constants = np.column_stack([by_factor[:, 0], by_factor[:, 1], *fixed])
         constants = np.broadcast_to(constants, (*lifts.shape[:-1], constants.shape[-1]))
-        together = weight[:, None] * lifts + slopes * position
-        return np.concatenate([lifts, together, constants, pull * position], axis=-1)
+        adjusted_score = weight[:, None] * lifts + slopes * position
+        return np.concatenate([lifts, adjusted_score, constants, score_weights * position], axis=-1)
 
     def _lifts_and_position(self, sums: Floats) -> tuple[Floats, Floats]:
         floored = np.maximum(sums[..., :-1], 1e-12)
-        chance = (floored @ self.base_rate)[..., None]
-        return np.log(floored / chance), sums[..., -1:] / chance
+        marginal = (floored @ self.base_rate)[..., None]
+        return np.log(floored / marginal), sums[..., -1:] / marginal
 
     def _context(self, totals: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each record: how much of the other evidence a known finding has beside it, the
-        blend, and Thomson's estimate of the two factors."""
+        """For each record: the share of the other findings' evidence that is known, the blend, and
+        Thomson's regression estimate of the two factors."""
         known, squares, of_first, of_second, of_both, first, second = totals[:, -7:].T
         shares, redundancy = self._terms["share"], self.weighting["redundancy"]
-        beside = np.maximum(known - np.abs(squares / (known + 1e-300)), 0)
-        beside /= max(1 - shares @ shares, 1e-9)
+        known_share = np.maximum(known - np.abs(squares / (known + 1e-300)), 0)
+        known_share /= max(1 - shares @ shares, 1e-9)
         factors = np.column_stack(
             [(1 + of_second) * first - of_both * second, (1 + of_first) * second - of_both * first]
         )
         factors /= ((1 + of_first) * (1 + of_second) - of_both**2)[:, None]
-        return beside, redundancy * beside / (1 + (redundancy - 1) * beside), factors
+        return known_share, redundancy * known_share / (1 + (redundancy - 1) * known_share), factors
 
     def _served(self, totals: Floats) -> Floats:
         _, blend, factors = self._context(totals)
         runs = totals[:, :-7].reshape(len(totals), 4, len(self.base_rate))
         unknown = self._terms["by_factor"].sum(axis=0) - runs[:, 2:]
-        together = runs[:, 1] + self.weighting["offsets"] + (factors[:, :, None] * unknown).sum(1)
-        scores = np.log(self.base_rate) + runs[:, 0] + blend[:, None] * (together - runs[:, 0])
+        adjusted_score = (
+            runs[:, 1] + self.weighting["offsets"] + (factors[:, :, None] * unknown).sum(1)
+        )
+        scores = (
+            np.log(self.base_rate) + runs[:, 0] + blend[:, None] * (adjusted_score - runs[:, 0])
+        )
+        # Softmax, floored so that no probability underflows to 0.
         return normalised(np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -700)))
 
     def _uncertainty(self, spans: Floats) -> tuple[Floats, float]:
-        """The covariance of one record's log scores, and its misfit."""
+        """The covariance of one record's log scores, and its residual variance."""
         terms, states, known = self._terms, self.states, spans[:, 1:] > 0
-        [beside], [blend], [factors] = self._context(self._points(spans[None]).sum(axis=1))
+        [known_share], [blend], [factors] = self._context(self._points(spans[None]).sum(axis=1))
         [sums] = states.sums(self._by_state, spans[None])
         lifts, position = (part * known for part in self._lifts_and_position(sums))
 
         adjusted = [self.codebook.position[name] for name in self.weighting["adjusted"]]
         expected = (~known * terms["loadings"] @ factors)[adjusted, None]
-        foreseen = expected * terms["trends"][adjusted]
-        shared = np.vstack([lifts.sum(axis=0) + foreseen.sum(axis=0), lifts[adjusted] + foreseen])
+        imputed = expected * terms["trends"][adjusted]
+        shared = np.vstack([lifts.sum(axis=0) + imputed.sum(axis=0), lifts[adjusted] + imputed])
         own = np.kron(np.eye(len(self.base_rate)), np.append(1, position[adjusted] + expected))
         design = blend * np.hstack([shared.T, own])
 
@@ -186,20 +197,21 @@ class Scorecard(Model):
         variances = 1 / (sums[:, :-1] * patients + 0.5) - 1 / (patients + 0.5)
         variances *= known * terms["freedom"][:, None] * weight**2
 
-        levers = terms["blur"][states.columns, None] * self._by_state[:, -1:]
+        moments = terms["blur"][states.columns, None] * self._by_state[:, -1:]
         alone, positions = self._lifts_and_position(self._by_state)
-        blurs = weight * states.by_finding(levers * alone)
-        blurs += blend * terms["slopes"] * states.by_finding(levers * positions)
-        blurs *= spans[:, 1:] - spans[:, :1] == 1
+        binning_errors = weight * states.by_finding(moments * alone)
+        binning_errors += blend * terms["slopes"] * states.by_finding(moments * positions)
+        binning_errors *= spans[:, 1:] - spans[:, :1] == 1
 
         covariance = design @ self._covariance @ design.T + np.diag(variances.sum(axis=0))
-        return covariance + blurs.T @ blurs, self.weighting["misfit"] * min(beside / 0.1, 1)
+        return covariance + binning_errors.T @ binning_errors, self.weighting["misfit"] * min(
+            known_share / 0.1, 1
+        )
 
     @cached_property
     def _patients(self) -> Floats:
         rows = [self.counts[name].sum(axis=1) for name in self.codebook.position]
-        patients: Floats = np.array(rows) / self.rows_per_patient
-        return patients
+        return np.array(rows) / self.rows_per_patient
 
     @cached_property
     def _covariance(self) -> Floats:

@@ -9,11 +9,11 @@ from priora.model.states import StateIndex
 from priora.numerics.arrays import Floats, Indices
 
 
-class Design(NamedTuple):
-    """Features, for each class but the first, against which they are all scored.
+class DesignMatrix(NamedTuple):
+    """Features of a multinomial logistic regression whose first class is the reference.
 
-    `shared` is classes by rows by features, whose coefficients hold for all classes. `own` is rows
-    by features, for which each class has its own. Coefficients are laid out in that order.
+    `shared` is the other classes by rows by features, with one coefficient each. `own` is rows by
+    features, with a coefficient for each other class. Coefficients are laid out in that order.
     """
 
     shared: Floats
@@ -26,18 +26,18 @@ class Design(NamedTuple):
         )
         return scores
 
-    def take(self, rows: Indices) -> Design:
-        return Design(self.shared[:, rows], self.own[rows])
+    def take(self, rows: Indices) -> DesignMatrix:
+        return DesignMatrix(self.shared[:, rows], self.own[rows])
 
 
 @dataclass(frozen=True)
-class Terms:
-    """How findings become features.
+class FeatureMap:
+    """The map from findings to features.
 
-    The shared features are log likelihood ratios: their sum over all findings, and then those of
-    the findings that are `weighted` on their own. Row m of `basis` is a function of the states of
-    finding `owners[m]`. An own feature is the product of the two functions in a row of `factors`,
-    where -1 stands for the constant 1.
+    The shared features are log likelihood ratios: their sum over all findings, and then that of
+    each `weighted` finding. Row m of `basis` is a basis function over the states of finding
+    `owners[m]`. An own feature is the product of the two basis functions in a row of `factors`,
+    where -1 means 1.
     """
 
     weighted: Indices
@@ -46,27 +46,26 @@ class Terms:
     factors: Indices
 
     def places(self, states: StateIndex) -> Indices:
-        """Where each entry of `basis` is among all states. The padding's places are arbitrary."""
+        """The index among all states of each entry of `basis`. That of padding is arbitrary."""
         places = states.first[self.owners, None] + np.arange(self.basis.shape[1])
         return np.minimum(places, len(states) - 1)
 
-    def design(self, ratios: Floats, functions: Floats) -> Design:
+    def design(self, ratios: Floats, functions: Floats) -> DesignMatrix:
         """From `ratios`, rows by findings by classes, and the value of each function by row."""
         shared = np.concatenate([ratios.sum(axis=1)[:, None], ratios[:, self.weighted]], axis=1)
         contrasts = (shared[:, :, 1:] - shared[:, :, :1]).transpose(2, 0, 1)
         padded = np.column_stack([functions, np.ones(len(functions))])
         own = padded.take(self.factors[:, 0], axis=1) * padded.take(self.factors[:, 1], axis=1)
-        return Design(np.ascontiguousarray(contrasts), own)
+        return DesignMatrix(np.ascontiguousarray(contrasts), own)
 
 
 @dataclass(frozen=True)
-class Regression(Terms):
-    """The terms as fitted, by Laplace's approximation, and the patients behind them.
+class Regression(FeatureMap):
+    """The coefficients' posterior, by Laplace's approximation, and the counts behind it.
 
-    `counts` and `ratios` are states by classes: the patients, and log P(state | class) / P(state)
-    after smoothing. No smoothing crosses from one of a finding's `segments` to another, and
-    `retained_variance` is the part of its sampling variance that is left. `class_rows` counts rows,
-    of which `rows_per_patient` are worth one patient.
+    `counts` (effective patients) and `ratios` (smoothed log P(state | class) / P(state)) are states
+    by classes. Smoothing stays within a finding's `segments`, and leaves `retained_variance` of its
+    sampling variance. The fields' names are keys of the stored arrays.
     """
 
     coefficients: Floats
@@ -80,14 +79,14 @@ class Regression(Terms):
 
     @property
     def weights(self) -> Floats:
-        """Of each finding's log likelihood ratio."""
+        """The coefficient of each finding's log likelihood ratio."""
         weights = np.full(len(self.retained_variance), self.coefficients[0])
         weights[self.weighted] += self.coefficients[1 : 1 + len(self.weighted)]
         return weights
 
     def by_state(self, states: StateIndex) -> tuple[Floats, Floats, dict[tuple[int, int], Floats]]:
-        """The score's terms, with classes last: the intercepts, one for each state, and for each
-        pair of findings that interact one for each two states."""
+        """The intercepts, the main effects by state, and each interaction by its two findings'
+        states. Classes are the last axis."""
         own = self.coefficients[1 + len(self.weighted) :].reshape(-1, len(self.factors))
         slopes = np.vstack([np.zeros(len(self.factors)), own]).T
         main = self.weights[states.columns, None] * self.ratios

@@ -1,4 +1,4 @@
-"""The default model: a network in which the class and a latent subtype explain the findings."""
+"""The default model: a latent class model, with a few arcs between findings."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,8 +7,8 @@ import numpy as np
 
 from priora.engine.mixture import Mixture
 from priora.model.base import Model, Patient
-from priora.model.intervals import Intervals
 from priora.model.regression import Regression
+from priora.model.subtype_intervals import SubtypeIntervals
 from priora.numerics.arrays import Floats, Indices
 
 
@@ -16,8 +16,8 @@ from priora.numerics.arrays import Floats, Indices
 class SubtypeModel(Model):
     """A finding's parents are, in this order, any of: one other finding, the class, the subtype.
 
-    The network alone gives every probability. `regression` is for intervals and updates. So is
-    `unexplained`: the part of each finding's variance that others predict and the network misses.
+    The network alone gives every probability. Intervals and updates need `regression`, and
+    `unexplained`: each finding's sum of squared correlations that the network does not reproduce.
     """
 
     kind = "subtypes"
@@ -54,8 +54,8 @@ class SubtypeModel(Model):
         return self._intervals.of(patient, served, certain_prior=prevalence is not None)
 
     @cached_property
-    def _intervals(self) -> Intervals:
-        return Intervals(self.regression, self.unexplained, self.states, self.likelihoods)
+    def _intervals(self) -> SubtypeIntervals:
+        return SubtypeIntervals(self.regression, self.unexplained, self.states, self.likelihoods)
 
     @cached_property
     def _mixture(self) -> Mixture:

@@ -10,7 +10,7 @@ from priora.network import Network
 
 
 def tiny_models() -> tuple[Model, ...]:
-    """Each has a `class`, and a `finding` and an `other` that say nothing of it."""
+    """Each has a `class`, and a `finding` and an `other` that are independent of it."""
     halves, findings = np.full((2, 2), 0.5), ("finding", "other")
     states = dict.fromkeys(("class", *findings), ("yes", "no"))
     tables = {"class": halves[0], **dict.fromkeys(findings, halves)}

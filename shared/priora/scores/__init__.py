@@ -1,8 +1,8 @@
-"""How good a classifier's probabilities are.
+"""Metrics for predicted probabilities. They need only NumPy, so that the gateway starts quickly.
 
 `labels` holds each row's true class as an index, and `probabilities` is rows by classes. For one
 class against the rest, `outcomes` is true where a row has the class and `risks` is its column of
-probabilities. A score that the rows leave undefined is NaN.
+probabilities. An undefined metric is NaN.
 """
 
 from priora.scores.confusion import confusion_matrix, criteria_by_class, overall_criteria

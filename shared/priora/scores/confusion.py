@@ -1,6 +1,6 @@
-"""Criteria that follow from a confusion matrix, as Karaboga et al. (2021) define them.
+"""Metrics of a confusion matrix, as Karaboga et al. (2021) define them.
 
-A matrix has the truth in its rows. Leading axes, such as one of resamples, are carried through.
+True classes are in the rows. Leading axes, such as one of resamples, are broadcast.
 """
 
 from typing import Any
@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from priora.numerics.arrays import Floats
 from priora.scores.crosstab import crosstab
 
-Labels = NDArray[np.integer[Any]]
+type Labels = NDArray[np.integer[Any]]
 
 
 def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
-    """`part / whole`, and NaN where there is no whole."""
+    """`part / whole`, or NaN where `whole` is 0."""
     return np.asarray(np.divide(part, np.where(np.equal(whole, 0), np.nan, whole)))
 
 

@@ -1,4 +1,4 @@
-"""One class against the rest, over all thresholds: discrimination, calibration and benefit."""
+"""ROC, precision-recall, calibration and decision curves, for one class against the rest."""
 
 import math
 
@@ -9,12 +9,12 @@ from priora.numerics.newton import minimise
 from priora.scores.confusion import ratio
 from priora.scores.summary import LEAST_PROBABILITY, Outcomes
 
-Fit = tuple[float, Floats]
-"""An estimate, and how much each row would move it by counting once more."""
+type Estimate = tuple[float, Floats]
+"""A coefficient, and each row's influence: its first-order change if that row counted twice."""
 
 
 def operating_points(outcomes: Outcomes, risks: Floats) -> dict[str, Floats]:
-    """The ROC and precision-recall curves: what follows from acting at each distinct risk."""
+    """The ROC and precision-recall curves, with each distinct risk as the threshold."""
     thresholds = np.unique(risks)[::-1]
     tp, fp = _at_least(risks[outcomes], thresholds), _at_least(risks[~outcomes], thresholds)
     return {
@@ -31,16 +31,15 @@ def average_precision(points: dict[str, Floats]) -> float:
 
 
 def net_benefit(outcomes: Outcomes, risks: Floats, thresholds: Floats) -> Floats:
-    """The decision curve: true positives per row, less false ones at each threshold's odds."""
+    """(TP - FP * t / (1 - t)) / n at each threshold t (Vickers and Elkin, 2006)."""
     tp, fp = _at_least(risks[outcomes], thresholds), _at_least(risks[~outcomes], thresholds)
     return ratio(tp - fp * thresholds / (1 - thresholds), len(risks))
 
 
 def calibration_curve(outcomes: Outcomes, risks: Floats, bins: int = 10) -> dict[str, Floats]:
-    """Mean `predicted` risk and `observed` share in up to `bins` bins, with their `rows`.
+    """Mean `predicted` risk and `observed` frequency in up to `bins` bins, with their `rows`.
 
-    A bin's size counts both its rows and its expected cases, so the high risks of a rare class
-    are not lost in one bin.
+    Bins balance rows plus expected cases, so that the high risks of a rare class get several.
     """
     ascending = np.sort(risks)
     mass = np.cumsum(ascending + ascending.sum() / max(len(risks), 1))
@@ -55,7 +54,7 @@ def calibration_curve(outcomes: Outcomes, risks: Floats, bins: int = 10) -> dict
     }
 
 
-def calibration_fits(outcomes: Outcomes, risks: Floats) -> tuple[Fit, Fit]:
+def calibration_fits(outcomes: Outcomes, risks: Floats) -> tuple[Estimate, Estimate]:
     """The calibration slope and intercept, which are 1 and 0 for calibrated risks.
 
     The slope is that of a logistic regression of the outcomes on the risks' log odds; below 1,
@@ -74,7 +73,7 @@ def calibration_fits(outcomes: Outcomes, risks: Floats) -> tuple[Fit, Fit]:
     return _logistic_fit(outcomes, np.stack([odds - odds.mean(), ones]), offset=0.0), intercept
 
 
-def _logistic_fit(outcomes: Outcomes, terms: Floats, offset: Floats | float) -> Fit:
+def _logistic_fit(outcomes: Outcomes, terms: Floats, offset: Floats | float) -> Estimate:
     """The maximum likelihood coefficient of the first of `terms`, which is terms by rows."""
 
     def differentiate(_: Floats, fitted: Floats) -> tuple[Floats, Floats]:

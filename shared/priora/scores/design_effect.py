@@ -1,23 +1,19 @@
-"""How many rows are worth one patient, when rows come in groups.
+"""The effective sample size of rows that are clustered by patient or by site.
 
-A group of m rows whose correlation is rho holds as much information as m / (1 + (m - 1) rho)
-independent ones (Kish's design effect). For the slope of a regression, rho is the intraclass
-correlation of the outcome times that of the predictor (Moulton's factor). Where both vary
-within a group, as they do within a hospital, its rows can also be compared with each other, so each
-further row is worth at least the product of the two shares of variance that lie within groups.
+A group of m rows is worth m / (1 + (m - 1) rho) independent ones (Kish's design effect). For a
+regression slope, rho = rho_y rho_x, the product of the intraclass correlations of the class and of
+the findings (Moulton's factor). Rows can also be compared within a group, so it is worth at least 1
++ (m - 1)(1 - rho_y)(1 - rho_x).
 """
 
 import numpy as np
 
 from priora.numerics.arrays import Floats, Indices
 
-_PAIRS = 1000
+_PAIRS = 1000  # enough to estimate a correlation to about 0.03
 _CASE_MIX = 0.1
-"""The correlation that is put down to case mix, and discounted.
-
-Hospitals differ in their patients. Multiplied by a hospital's size, even that weak correlation
-would reduce thousands of patients to a handful.
-"""
+"""The correlation that is discounted, because hospitals differ in their patients. Multiplied by a
+hospital's size, even this much would reduce thousands of patients to a handful."""
 
 
 def rows_per_patient(values: Floats, labels: Indices | None, groups: Indices) -> float:
@@ -26,10 +22,9 @@ def rows_per_patient(values: Floats, labels: Indices | None, groups: Indices) ->
 
 
 def row_weights(values: Floats, labels: Indices | None, groups: Indices) -> Floats:
-    """The part of a patient that each row is worth.
+    """Each row's weight: its group's effective size over its number of rows.
 
-    `values` is rows by findings, and only its finite entries are compared. Without `labels`, the
-    class is taken to be as alike within a group as the findings are.
+    `values` is rows by findings, and may have gaps. Without `labels`, rho_y is taken to be rho_x.
     """
     sizes = np.bincount(groups)[groups]
     if sizes.max(initial=1) == 1:
@@ -37,16 +32,16 @@ def row_weights(values: Floats, labels: Indices | None, groups: Indices) -> Floa
     random = np.random.default_rng(0)
     rows, partners = _pairs(groups, random)
     if labels is None:
-        strangers = _pairs(np.zeros_like(groups), random)
-        of_class = of_findings = _correlation(values, (rows, partners), strangers)
+        unrelated = _pairs(np.zeros_like(groups), random)
+        rho_y = rho_x = _correlation(values, (rows, partners), unrelated)
     else:
         same = labels[rows] == labels[partners]
         by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
-        of_class = max(1 - np.mean(~same) / by_chance, 0) if by_chance else 1
-        of_findings = _correlation(values, (rows[same], partners[same]), _pairs(labels, random))
-    rho = max(of_class * of_findings - _CASE_MIX, 0) / (1 - _CASE_MIX)
-    least = 1 + (sizes - 1) * (1 - of_class) * (1 - of_findings)
-    return np.asarray(np.maximum(1 / (1 + (sizes - 1) * rho), least / sizes))
+        rho_y = max(1 - np.mean(~same) / by_chance, 0) if by_chance else 1
+        rho_x = _correlation(values, (rows[same], partners[same]), _pairs(labels, random))
+    rho = max(rho_y * rho_x - _CASE_MIX, 0) / (1 - _CASE_MIX)
+    lower_bound = 1 + (sizes - 1) * (1 - rho_y) * (1 - rho_x)
+    return np.asarray(np.maximum(1 / (1 + (sizes - 1) * rho), lower_bound / sizes))
 
 
 def _pairs(groups: Indices, random: np.random.Generator) -> tuple[Indices, Indices]:
@@ -58,17 +53,17 @@ def _pairs(groups: Indices, random: np.random.Generator) -> tuple[Indices, Indic
 
 
 def _correlation(
-    values: Floats, related: tuple[Indices, Indices], strangers: tuple[Indices, Indices]
+    values: Floats, related: tuple[Indices, Indices], unrelated: tuple[Indices, Indices]
 ) -> float:
     """The interquartile mean of the findings' intraclass correlations.
 
-    Each is 1 less the mean squared difference of `related` rows over that of `strangers`.
+    Each is 1 - (mean squared difference of `related` pairs) / (that of `unrelated` pairs).
     """
-    within, overall = _mean_squares(values, *related), _mean_squares(values, *strangers)
-    judged = (overall > 0) & ~np.isnan(within)
-    if not judged.any():
+    within, overall = _mean_squares(values, *related), _mean_squares(values, *unrelated)
+    defined = (overall > 0) & ~np.isnan(within)
+    if not defined.any():
         return 1.0
-    correlations = np.sort(1 - within[judged] / overall[judged])
+    correlations = np.sort(1 - within[defined] / overall[defined])
     quarter = len(correlations) // 4
     return max(float(correlations[quarter : len(correlations) - quarter].mean()), 0)
 

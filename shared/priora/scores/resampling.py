@@ -1,8 +1,8 @@
-"""Intervals from a bootstrap of whole groups.
+"""Confidence intervals from a cluster bootstrap, which resamples whole groups.
 
-Every score here is a function of sums over rows. Each sum is taken once for each group, and all
-resamples then cost one matrix product. A *draw* is an array whose first entry is the score on the
-rows as they are, and whose other entries are its resamples. Draws from one bootstrap are paired.
+Every metric here is a function of sums over rows, so all resamples cost one matrix product with the
+groups' sums. Methods return *draws*: the metric on the original rows, followed by its bootstrap
+replicates. Draws from one `Bootstrap` are paired.
 """
 
 import math
@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from priora.numerics.arrays import Floats
 from priora.scores.confusion import Labels, ratio
 from priora.scores.crosstab import crosstab
-from priora.scores.curves import Fit
+from priora.scores.curves import Estimate
 from priora.scores.summary import Outcomes, placements
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # leaves 25 replicates beyond each end of a 95% interval
 
-MOST_BLOCKS = 1000
-"""More groups are pooled at random into this many blocks. A sum's variance stays the same."""
+_MAX_BLOCKS = 1000
+"""More groups are pooled at random into this many, which saves time and keeps a sum's variance."""
 
 
 class Interval(TypedDict):
@@ -33,7 +33,7 @@ class Interval(TypedDict):
 def interval(draw: Floats) -> Interval:
     """A score with its 95% percentile interval, over the resamples in which it is defined."""
     defined = np.sort(draw[1:][~np.isnan(draw[1:])])
-    tail = len(defined) // 40
+    tail = len(defined) // 40  # 2.5%
     low, high = defined[[tail, -1 - tail]] if len(defined) else (math.nan, math.nan)
     value = float(draw[0])
     return Interval(value=value, low=min(float(low), value), high=max(float(high), value))
@@ -50,7 +50,7 @@ class Bootstrap:
     def of(cls, groups: Labels, seed: int) -> Self:
         random = np.random.default_rng(seed)
         distinct, numbers = np.unique(groups, return_inverse=True)
-        count = min(len(distinct), MOST_BLOCKS)
+        count = min(len(distinct), _MAX_BLOCKS)
         picks = random.integers(count, size=(RESAMPLES, count))
         picks += np.arange(RESAMPLES)[:, None] * count
         drawn = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
@@ -68,7 +68,7 @@ class Bootstrap:
         return ratio(self.total(values * among), self.total(among))
 
     def share(self, hits: Outcomes, among: Outcomes) -> Floats:
-        """A proportion. If it is 0 or 1 no resample differs, so the binomial law stands in."""
+        """A proportion. At 0 or 1 all resamples agree, so it gets the Clopper-Pearson interval."""
         draw = self.mean(hits, among)
         if draw[0] in (0, 1):
             trials = np.count_nonzero(np.bincount(self.blocks[among]))
@@ -83,13 +83,13 @@ class Bootstrap:
         return (self.weights @ counts).reshape(-1, classes, classes)
 
     def auc(self, outcomes: Outcomes, risks: Floats) -> Floats:
-        """To first order a resample's AUC moves with its rows' placements, so one sort serves."""
+        """The AUC, linearised in DeLong's placement values so that the rows are sorted once."""
         shares = placements(outcomes, risks)
         cases, others = self.mean(shares, outcomes), self.mean(shares, ~outcomes)
         return np.asarray(cases + (others - others[0])).clip(0, 1)
 
-    def fit(self, fit: Fit) -> Floats:
-        """Draws of a regression's estimate, each one step of Newton's method away from it."""
+    def fit(self, fit: Estimate) -> Floats:
+        """A regression coefficient, linearised in the rows' influences (the one-step bootstrap)."""
         estimate, influences = fit
         shifts = self.total(influences)
         return np.asarray(estimate + shifts - shifts[0])

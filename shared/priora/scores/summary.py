@@ -1,4 +1,4 @@
-"""Scores that sum a classifier up in one number."""
+"""Metrics that summarise a classifier in one number."""
 
 import math
 
@@ -14,7 +14,7 @@ from priora.scores.confusion import (
     ratio,
 )
 
-Outcomes = NDArray[np.bool_]
+type Outcomes = NDArray[np.bool_]
 
 LEAST_PROBABILITY = 1e-6
 """Probabilities are raised to this before a logarithm, so one confident miss stays finite."""
@@ -75,10 +75,8 @@ def squared_errors(labels: Labels, probabilities: Floats) -> Floats:
 
 
 def placements(outcomes: Outcomes, risks: Floats) -> Floats:
-    """The share of the other side that each row is rightly ordered against (DeLong et al., 1988).
-
-    Their mean over the cases is the AUC, and so is their mean over the non-cases.
-    """
+    """Placement values (DeLong et al., 1988): the share of the other class that a row is ranked
+    correctly against. Their mean over the cases, or over the non-cases, is the AUC."""
     order = np.argsort(risks)
     cases, others = order[outcomes[order]], order[~outcomes[order]]
     shares = np.empty(len(risks))

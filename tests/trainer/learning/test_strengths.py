@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from priora_trainer.learning import arc_strengths
+from priora.model import model_files
+from priora_trainer.learning import arc_strengths, learn_model, learn_with_strengths
 from tests.trainer.learning.examples import CLINIC, cohort_of, learn, patients, study_of
 
 
@@ -33,3 +34,13 @@ def test_repeated_rows_of_few_patients_are_resampled_as_patients():
 
 def test_the_bootstrap_can_be_turned_off():
     assert arc_strengths(cohort_of(patients(50)), study_of(bootstrap=0).network, 0) == {}
+
+
+@pytest.mark.parametrize("idle", [[], ["noise"]])
+@pytest.mark.parametrize("keys", [{}, {"bootstrap": 0}, {"structure": "tan", "bootstrap": 3}])
+def test_learning_a_model_and_its_strengths_together_equals_learning_them_apart(keys, idle):
+    cohort, plan = cohort_of(patients(300)), study_of(**keys).network
+    model, strengths = learn_with_strengths(cohort, plan, 0, idle)
+    assert model_files(model) == model_files(learn_model(cohort, plan, 0, idle))
+    active = cohort.narrowed([name for name in cohort.codebook.position if name not in idle])
+    assert strengths == arc_strengths(active, plan, 0)

@@ -9,6 +9,7 @@ import pandas as pd
 import pyagrum
 import pytest
 from pgmpy.structure_score import BIC
+from scipy.stats import chi2_contingency
 from sklearn.metrics import mutual_info_score
 
 from priora import Network
@@ -16,8 +17,9 @@ from priora.errors import InvalidInput, TooLarge
 from priora.model import model_files
 from priora_trainer.learning import learn_structure
 from priora_trainer.learning.budget import prune
-from priora_trainer.learning.counts import Sample
-from priora_trainer.learning.draft import Draft
+from priora_trainer.learning.constrained_graph import ConstrainedGraph
+from priora_trainer.learning.discrete_data import DiscreteData
+from priora_trainer.learning.pc import p_value
 from priora_trainer.learning.structure import MODEL_BUDGET
 from tests.trainer.learning.examples import CLINIC, fingerprint, learn, links, patients, study_of
 
@@ -176,13 +178,13 @@ def test_a_learned_lattice_is_thinned_until_it_can_be_served():
 def test_thinning_drops_the_weakest_learned_arc_and_never_a_required_one():
     a, noisy, c = np.random.default_rng(0).integers(9, size=(3, 5000))
     columns = {"a": a, "b": noisy, "c": c, "d": a}
-    sample = Sample.of_columns(dict.fromkeys("abcd", 9), columns, 5000)
-    draft = Draft(sample, study_of(arcs=[["b", "c"]]).network)
-    draft.add(0, 3)
-    draft.add(2, 3)
-    prune(draft, sample, budget=0)
-    assert draft.graph()[2] == [1]
-    assert 2 not in draft.graph()[3]
+    sample = DiscreteData.of_columns(dict.fromkeys("abcd", 9), columns, 5000)
+    graph = ConstrainedGraph(sample, study_of(arcs=[["b", "c"]]).network)
+    graph.add(0, 3)
+    graph.add(2, 3)
+    prune(graph, sample, budget=0)
+    assert graph.parent_sets()[2] == [1]
+    assert 2 not in graph.parent_sets()[3]
 
 
 def test_a_frame_may_have_measurements_and_labels_that_are_not_text():
@@ -208,3 +210,9 @@ def test_a_frame_that_cannot_be_searched_is_refused(frame, keys, message):
 def test_pc_refuses_a_table_too_wide_to_test():
     with pytest.raises(TooLarge, match="structure: search"):
         learn(noise([f"x{n}" for n in range(640)], 2), structure="pc")
+
+
+def test_the_independence_test_is_pearsons():
+    codes = np.random.default_rng(0).integers(3, size=(2, 200))
+    sample = DiscreteData.of_columns({"a": 3, "b": 4}, {"a": codes[0], "b": codes[1]}, 200)
+    assert p_value(sample, 0, 1, []) == pytest.approx(chi2_contingency(pd.crosstab(*codes)).pvalue)

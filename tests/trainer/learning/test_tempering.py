@@ -6,12 +6,12 @@ import pytest
 
 from benchmarks.cohorts import real_cohorts
 from benchmarks.truths import from_network, from_normals, naive
-from priora.model import CountedModel, Model
+from priora.model import CountedModel, Model, SubtypeModel
 from priora.scores import log_loss
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model
 from priora_trainer.learning.tempering import calibrate, tempered
-from tests.trainer.learning.examples import CLINIC
+from tests.trainer.learning.examples import CLINIC, learn, patients
 
 
 def refit(cohort):
@@ -93,3 +93,14 @@ def test_real_cohorts_lose_nothing_by_having_their_calibration_in_the_tables(ref
                 loss = log_loss(rows.labels, model.probabilities(values))
                 losses[at] += loss * len(test) / len(cohort)
         assert losses == pytest.approx(released, rel=0.02), (name, structure)
+
+
+def test_learned_graphs_are_calibrated_and_dictated_ones_are_not():
+    frame = patients(400)
+    frame = frame.assign(**{f"copy{n}": frame.cough for n in range(8)})
+    assert isinstance(learn(frame), SubtypeModel)
+    assert learn(frame, structure="naive").power < 1
+    assert learn(frame, structure="naive", smoothing="none").power == 1
+    naive = [["disease", name] for name in frame.columns.drop("disease")]
+    assert learn(frame, structure="fixed", arcs=naive).power == 1
+    assert learn(frame, structure="fixed", arcs=naive, calibrate=True).power < 1

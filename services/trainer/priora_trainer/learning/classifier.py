@@ -19,17 +19,18 @@ from sklearn.utils.validation import (
 from priora.codebook import Category, Codebook, Measurement
 from priora.codebook.columns import infer_codebook, read_findings
 from priora.errors import InvalidInput
+from priora.numerics.arrays import Floats
 from priora.study.network import NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.learning import learn_model
+from priora_trainer.learning.learner import learn_model
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A Bayesian network with a smooth risk score, interactions and latent subtypes.
 
-    It takes raw tables: numbers, text and categories, with NaN or None for unknown. A state that
-    it did not see in training counts as unknown, as a fold's rare states must. `bins` cuts each
-    measurement into that many quantiles. After `fit`, `model_` is a `priora.model.Model`.
+    It takes raw tables: numbers, text and categories, with NaN or None for unknown. A state unseen
+    in training counts as unknown, since a fold may lack a rare one. `bins` cuts each measurement
+    into that many quantiles. After `fit`, `model_` is a `priora.model.Model`.
     """
 
     def __init__(self, *, bins: int | None = None, random_state: int = 0) -> None:
@@ -59,7 +60,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.model_ = learn_model(cohort, NetworkPlan(bins=self.bins), self.random_state)
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
         return self.model_.probabilities(_values(self._frame(X), self.model_.codebook))
 
@@ -82,9 +83,9 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return pd.DataFrame(X).set_axis(names, axis=1)
 
 
-def _values(frame: pd.DataFrame, codebook: Codebook) -> NDArray[np.float64]:
-    values, misfits = read_findings(frame, codebook)
-    for misfit in misfits:
-        if isinstance(codebook.findings[codebook.position[misfit.column]], Measurement):
-            raise misfit.error()
+def _values(frame: pd.DataFrame, codebook: Codebook) -> Floats:
+    values, invalid_cells = read_findings(frame, codebook)
+    for cell in invalid_cells:
+        if isinstance(codebook.findings[codebook.position[cell.column]], Measurement):
+            raise cell.error()
     return values

@@ -1,4 +1,4 @@
-"""Where a measurement's bins meet. A cut is as short a decimal as the rows allow."""
+"""Discretisation by quantiles or by MDL. Cuts are rounded to as few digits as the data allow."""
 
 import heapq
 import math
@@ -6,29 +6,25 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from priora.codebook import Codebook, Measurement, Variable
+from priora.numerics.arrays import Floats, Indices
 from priora.scores.crosstab import crosstab
 from priora_trainer.cohort import Cohort
 
-BINS = 5
-
-_SLACK = 0.05
-"""The share of a bin's rows that may change sides to make a quantile's cut shorter."""
-
-_INDIFFERENCE = 0.5
-"""The log likelihood that may be given up to make a supervised cut shorter."""
+BINS = 5  # resolution against rows per table entry
+_SLACK = 0.05  # the share of a bin's rows that rounding a quantile may move
+_MAX_LOSS = 0.5  # the log likelihood that rounding an MDL cut may lose: one standard error
 
 
 def fit_cuts(cohort: Cohort, bins: int, method: str = "quantile") -> Codebook:
     """The cohort's codebook, with every measurement's `cuts` and `seen` filled in.
 
-    Cuts that the study gives are kept. `method` is `quantile` or `mdl`; neither passes `bins`.
+    Cuts that the study gives are kept. `method` is `quantile` or `mdl`; neither exceeds `bins`.
     """
 
-    def fitted(finding: Variable, values: NDArray[np.float64]) -> Variable:
+    def fitted(finding: Variable, values: Floats) -> Variable:
         if not isinstance(finding, Measurement) or finding.cuts is not None:
             return finding
         if not (known := np.isfinite(values)).any():
@@ -41,7 +37,7 @@ def fit_cuts(cohort: Cohort, bins: int, method: str = "quantile") -> Codebook:
     return with_ranges(replace(cohort.codebook, findings=tuple(findings)), cohort.values)
 
 
-def with_ranges(codebook: Codebook, values: NDArray[np.float64]) -> Codebook:
+def with_ranges(codebook: Codebook, values: Floats) -> Codebook:
     """The codebook, with each measurement's `seen` widened to hold these values."""
     known = np.isfinite(values)
     lows = values.min(axis=0, where=known, initial=np.inf).tolist()
@@ -58,7 +54,7 @@ def with_ranges(codebook: Codebook, values: NDArray[np.float64]) -> Codebook:
     )
 
 
-def quantile_cuts(values: NDArray[np.float64], bins: int) -> tuple[float, ...]:
+def quantile_cuts(values: Floats, bins: int) -> tuple[float, ...]:
     """Cuts into bins of about equal counts. A value that many rows share gets a bin to itself."""
     values = np.sort(values)
     steps = np.flatnonzero(values[1:] > values[:-1]) + 1
@@ -79,17 +75,14 @@ def quantile_cuts(values: NDArray[np.float64], bins: int) -> tuple[float, ...]:
     )
 
 
-def mdl_cuts(values: NDArray[np.float64], labels: NDArray[np.intp], bins: int) -> tuple[float, ...]:
-    """Cuts that separate the classes well enough to pay for themselves, the best first.
-
-    The stopping rule is the minimum description length of Fayyad and Irani (1993).
-    """
+def mdl_cuts(values: Floats, labels: Indices, bins: int) -> tuple[float, ...]:
+    """Recursive entropy splits, best first, with Fayyad and Irani's (1993) MDL stopping rule."""
     distinct, ranks = np.unique(values, return_inverse=True)
-    tally = crosstab(ranks, labels, (len(distinct), int(labels.max()) + 1))
+    counts = crosstab(ranks, labels, (len(distinct), int(labels.max()) + 1))
     splits: list[tuple[float, float, int, int]] = []
 
     def consider(start: int, stop: int) -> None:
-        if split := _best_split(distinct[start:stop], tally[start:stop]):
+        if split := _best_split(distinct[start:stop], counts[start:stop]):
             gain, cut = split
             heapq.heappush(splits, (-gain, cut, start, stop))
 
@@ -104,30 +97,28 @@ def mdl_cuts(values: NDArray[np.float64], labels: NDArray[np.intp], bins: int) -
     return tuple(sorted(cuts))
 
 
-def _best_split(
-    distinct: NDArray[np.float64], tally: NDArray[np.intp]
-) -> tuple[float, float] | None:
-    """The log likelihood that the best cut gains, and that cut, unless it is not worth making."""
+def _best_split(distinct: Floats, counts: Indices) -> tuple[float, float] | None:
+    """The best cut's log likelihood gain and value, or None if the MDL rule rejects it."""
     if len(distinct) < 2:
         return None
-    whole, below = tally.sum(axis=0), tally[:-1].cumsum(axis=0)
-    gains = _information(whole) - _information(below) - _information(whole - below)
+    whole, below = counts.sum(axis=0), counts[:-1].cumsum(axis=0)
+    gains = _total_entropy(whole) - _total_entropy(below) - _total_entropy(whole - below)
     best = int(gains.argmax())
     parts = np.array([whole, below[best], whole - below[best]])
     present = np.count_nonzero(parts, axis=1)
-    tables = present * _information(parts) / parts.sum(axis=1)
+    tables = present * _total_entropy(parts) / parts.sum(axis=1)
     cost = math.log((int(whole.sum()) - 1) * (3 ** int(present[0]) - 2)) + tables @ [-1, 1, 1]
     if gains[best] <= cost:
         return None
-    worse = np.flatnonzero(np.r_[True, gains < gains[best] - _INDIFFERENCE, True])
+    worse = np.flatnonzero(np.r_[True, gains < gains[best] - _MAX_LOSS, True])
     first, last = worse[worse <= best][-1], worse[worse > best][0] - 1
     return float(gains[best]), shortest_decimal(distinct[first], distinct[last])
 
 
-def _information(tally: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The nats needed to tell every row's class, for counts by class along the last axis."""
-    rows = tally.sum(axis=-1)
-    return np.asarray(xlogy(rows, rows) - xlogy(tally, tally).sum(axis=-1))
+def _total_entropy(counts: Indices) -> Floats:
+    """Rows times the entropy of their classes, in nats. Classes are the last axis."""
+    rows = counts.sum(axis=-1)
+    return np.asarray(xlogy(rows, rows) - xlogy(counts, counts).sum(axis=-1))
 
 
 def shortest_decimal(low: float, high: float) -> float:
@@ -136,7 +127,7 @@ def shortest_decimal(low: float, high: float) -> float:
     coarsest = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
     if coarsest < -300:  # rounding could overflow
         return high
-    for digits in range(coarsest, coarsest + 17):
+    for digits in range(coarsest, coarsest + 17):  # a float has 17 significant digits
         for rounded in (round(low / 2 + high / 2, digits), round(high, digits)):
             if low < rounded <= high:
                 return rounded + 0.0

@@ -1,4 +1,4 @@
-"""A model made of what experts say, with no cohort."""
+"""A model built from elicited knowledge alone, with no cohort."""
 
 from dataclasses import replace
 
@@ -8,8 +8,8 @@ from priora.model import CountedModel
 from priora.network import Network
 from priora.study import Study
 from priora.study.variables import Declaration
-from priora_trainer.learning.counts import Sample
-from priora_trainer.learning.knowledge import Knowledge, check_names
+from priora_trainer.learning.discrete_data import DiscreteData
+from priora_trainer.learning.knowledge import ExpertKnowledge, check_names
 from priora_trainer.learning.structure import learn_graph
 
 
@@ -25,10 +25,12 @@ def expert_model(study: Study) -> CountedModel:
         )
     codebook, plan = Codebook(target, tuple(variables.values()), unused), study.network
     check_names(plan, codebook)
-    knowledge = Knowledge(plan, codebook, plan.latent)
-    nobody = Sample.of_columns({n: len(states) for n, states in knowledge.states.items()}, {}, 0)
+    knowledge = ExpertKnowledge(plan, codebook, plan.latent)
+    empty = DiscreteData.of_columns(
+        {n: len(states) for n, states in knowledge.states.items()}, {}, 0
+    )
     given = plan if plan.structure == "naive" else replace(plan, structure="fixed")
-    parents = learn_graph(nobody, given, target.name, seed=0)
+    parents = learn_graph(empty, given, target.name, seed=0)
     priors = knowledge.priors(parents)
     for name, prior in priors.items():
         knowledge.refuse_gaps([*parents[name], name], prior)

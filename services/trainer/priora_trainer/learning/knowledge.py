@@ -9,12 +9,12 @@ from priora.codebook import Category, Codebook, Measurement
 from priora.errors import InvalidInput, suggestion
 from priora.numerics.arrays import Floats
 from priora.study.network import ROUNDING, Combination, NetworkPlan, Statement
-from priora_trainer.learning.counts import Flags, Parents, Sample
-from priora_trainer.learning.tables import Prior
+from priora_trainer.learning.discrete_data import DiscreteData, Mask, Parents
+from priora_trainer.learning.smoothing import TablePrior
 
 
-class Knowledge:
-    """A plan, read against a codebook whose cuts are known. `states` includes latent variables."""
+class ExpertKnowledge:
+    """A plan resolved against a codebook with fitted cuts. `states` includes latent variables."""
 
     def __init__(self, plan: NetworkPlan, codebook: Codebook, latent: Combination) -> None:
         self._plan = plan
@@ -24,34 +24,34 @@ class Knowledge:
         } | {name: Category(name, states) for name, states in latent.items()}
         self.states = {name: self._variables[name].states for name in sorted(self._variables)}
 
-    def priors(self, parents: Parents) -> dict[str, Prior]:
+    def priors(self, parents: Parents) -> dict[str, TablePrior]:
         families = {name: (*parents[name], name) for name in self.states}
         for rule in self._plan.impossible:
             if not any(rule.keys() <= {*families[name]} for name in rule):
                 *causes, effect = rule
                 arcs = ", ".join(f"[{cause}, {effect}]" for cause in causes)
                 raise InvalidInput(
-                    f"No table can rule out {_words(rule)}, because none of these variables has "
+                    f"No table can rule out {_describe(rule)}, because none of these variables has "
                     f"all the others as parents. Add arcs such as {arcs}.",
                     fields=["network.impossible"],
                 )
         return {name: self._prior(family) for name, family in families.items()}
 
-    def refuse_contradictions(self, sample: Sample) -> None:
+    def refuse_contradictions(self, data: DiscreteData) -> None:
         for rule in self._plan.impossible:
             matches = [
-                np.isin(sample.codes[sample.position[name]], self._codes(name, states))
+                np.isin(data.codes[data.position[name]], self._codes(name, states))
                 for name, states in rule.items()
             ]
             if rows := np.logical_and.reduce(matches).sum():
                 raise InvalidInput(
-                    f"The study calls {_words(rule)} impossible, but {rows} of the rows have it. "
-                    "Correct those rows, or remove the combination.",
+                    f"The study calls {_describe(rule)} impossible, but {rows} of the rows have "
+                    "it. Correct those rows, or remove the combination.",
                     fields=["network.impossible"],
                 )
 
-    def refuse_gaps(self, family: Sequence[str], prior: Prior) -> None:
-        """With no data, every row of a table that can matter must come from the expert."""
+    def refuse_gaps(self, family: Sequence[str], prior: TablePrior) -> None:
+        """With no data, the expert must give every reachable row that has a choice of states."""
         *parents, name = family
         open_rows = ~prior.elicited[..., 0] & (prior.possible.sum(axis=-1) > 1)
         for rule in self._plan.impossible:
@@ -65,7 +65,7 @@ class Knowledge:
                 fields=[f"network.probabilities.{name}"],
             )
 
-    def _prior(self, family: Sequence[str]) -> Prior:
+    def _prior(self, family: Sequence[str]) -> TablePrior:
         *parents, name = family
         shape = [len(self.states[member]) for member in family]
         possible, counts = np.ones(shape, dtype=bool), np.zeros(shape)
@@ -80,29 +80,29 @@ class Knowledge:
             )
         for statement in reversed(self._plan.probabilities.get(name, ())):
             rows = self._cells(parents, statement.when)
-            chances = self._chances(name, statement) * possible[rows]
-            worth = statement.equivalent_sample_size or self._plan.equivalent_sample_size
-            counts[rows] = worth * chances / chances.sum(axis=-1, keepdims=True).clip(1e-300)
+            stated = self._probabilities(name, statement) * possible[rows]
+            size = statement.equivalent_sample_size or self._plan.equivalent_sample_size
+            counts[rows] = size * stated / stated.sum(axis=-1, keepdims=True).clip(1e-300)
         elicited = np.asarray(counts.any(axis=-1, keepdims=True))
-        return Prior(counts, elicited, possible, self._plan.smoothing)
+        return TablePrior(counts, elicited, possible, self._plan.smoothing)
 
-    def _chances(self, name: str, statement: Statement) -> Floats:
-        """The states that a statement leaves out share what is left."""
-        chances = np.full(len(self.states[name]), np.nan)
-        chances[self._codes(name, list(statement.then))] = list(statement.then.values())
-        unnamed, left = np.isnan(chances), 1 - math.fsum(statement.then.values())
+    def _probabilities(self, name: str, statement: Statement) -> Floats:
+        """The states that a statement omits share the remaining probability equally."""
+        stated = np.full(len(self.states[name]), np.nan)
+        stated[self._codes(name, list(statement.then))] = list(statement.then.values())
+        unnamed, left = np.isnan(stated), 1 - math.fsum(statement.then.values())
         if (~unnamed).sum() < len(statement.then):
             fault = "name one state twice"
         elif left > ROUNDING and not unnamed.any():
             fault = f"add up to {1 - left:g}"
         else:
-            return np.where(unnamed, max(round(left, 15), 0) / max(unnamed.sum(), 1), chances)
+            return np.where(unnamed, max(round(left, 15), 0) / max(unnamed.sum(), 1), stated)
         raise InvalidInput(
             f"Some probabilities of {name!r} {fault}. Give each state one, adding up to 1.",
             fields=[f"network.probabilities.{name}"],
         )
 
-    def _cells(self, axes: Sequence[str], combination: Combination) -> Flags:
+    def _cells(self, axes: Sequence[str], combination: Combination) -> Mask:
         """Where the combination holds, in a table over `axes`."""
         cells = np.zeros([len(self.states[name]) for name in axes], dtype=bool)
         chosen = (self._codes(name, combination.get(name, self.states[name])) for name in axes)
@@ -119,13 +119,13 @@ class Knowledge:
             )
         return list(map(int, codes))
 
-    def _first_case(self, axes: Sequence[str], cells: Flags) -> str:
+    def _first_case(self, axes: Sequence[str], cells: Mask) -> str:
         codes = zip(axes, np.argwhere(cells)[0], strict=True)
-        return _words({name: (self.states[name][code],) for name, code in codes})
+        return _describe({name: (self.states[name][code],) for name, code in codes})
 
 
 def check_names(plan: NetworkPlan, codebook: Codebook) -> None:
-    """Refuses a plan that speaks of variables, or of bins, that the codebook does not have."""
+    """Refuses a plan that names variables, or bins, that the codebook does not have."""
     columns = {v.name: v for v in (codebook.target, *codebook.findings)}
     for name, key in plan.mentions():
         if key == "latent" and name in columns:
@@ -150,5 +150,5 @@ def check_names(plan: NetworkPlan, codebook: Codebook) -> None:
             )
 
 
-def _words(combination: Combination) -> str:
+def _describe(combination: Combination) -> str:
     return " with ".join(f"{name} = {' or '.join(states)}" for name, states in combination.items())

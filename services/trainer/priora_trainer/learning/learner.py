@@ -1,4 +1,4 @@
-"""Fits cuts, structure and tables on a cohort's rows."""
+"""Fits the default model, or else cuts, a graph, its tables and a tempering power."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,54 +11,53 @@ from priora.model import CONFLICT_LIMIT, CountedModel, Model
 from priora.network import Network
 from priora.study.network import NetworkPlan
 from priora_trainer.cohort import Cohort
-from priora_trainer.learning.counts import Sample
 from priora_trainer.learning.cuts import BINS, fit_cuts
-from priora_trainer.learning.default import fit_default_model
+from priora_trainer.learning.default.fit import default_model, fit_risk_score
+from priora_trainer.learning.discrete_data import DiscreteData
 from priora_trainer.learning.em import fit_counts
-from priora_trainer.learning.knowledge import Knowledge, check_names
+from priora_trainer.learning.knowledge import ExpertKnowledge, check_names
 from priora_trainer.learning.structure import learn_graph
 from priora_trainer.learning.tempering import calibrate
 
-_MOST_CHECKED = 2000
+_CONFLICT_ROWS = 2000  # leaves 20 rows above the 99th percentile
 
 
 def learn_model(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str] = ()) -> Model:
     """The model that `plan` describes, fitted on these rows alone.
 
-    Findings that are `idle` stay in it, independent of all else, since baselines read records
-    through the same codebook.
+    `idle` findings get no arcs. They stay in the codebook, which the baselines share.
     """
     model: Model
     if plan.is_default:
-        model = fit_default_model(cohort, plan, seed, idle)
+        model = default_model(fit_risk_score(cohort, plan, seed, idle), seed)
     else:
         active = cohort.narrowed([name for name in cohort.codebook.position if name not in idle])
         model = counted = _fit(active, plan, seed)
         if plan.is_calibrated:
-            # The inner folds only have to be as overconfident as the model, not as well searched.
+            # Hill climbing is quicker than tabu search, and its graphs are as overconfident.
             inner = replace(plan, search="hill_climb")
             model = counted = calibrate(counted, active, lambda rows: _fit(rows, inner, seed), seed)
         if idle:
             unlinked = NetworkPlan(structure="fixed", bins=plan.bins)
             model = _joined(counted, _fit(cohort.narrowed(idle), unlinked, seed), cohort.codebook)
-    return replace(model, conflict_limit=_conflict_limit(model, cohort))
+    return with_conflict_limit(model, cohort)
 
 
-def prepare(cohort: Cohort, plan: NetworkPlan) -> tuple[Codebook, Knowledge, Sample]:
+def prepare(cohort: Cohort, plan: NetworkPlan) -> tuple[Codebook, ExpertKnowledge, DiscreteData]:
     """The cohort cut into bins, and the plan checked against it."""
     check_names(plan, cohort.codebook)
     codebook = fit_cuts(cohort, plan.bins or BINS, plan.discretisation)
-    knowledge = Knowledge(plan, codebook, plan.latent)
-    sample = Sample.of_cohort(cohort, codebook, knowledge.states)
-    knowledge.refuse_contradictions(sample)
-    return codebook, knowledge, sample
+    knowledge = ExpertKnowledge(plan, codebook, plan.latent)
+    data = DiscreteData.of_cohort(cohort, codebook, knowledge.states)
+    knowledge.refuse_contradictions(data)
+    return codebook, knowledge, data
 
 
 def _fit(cohort: Cohort, plan: NetworkPlan, seed: int) -> CountedModel:
-    codebook, knowledge, sample = prepare(cohort, plan)
-    parents = learn_graph(sample, plan, codebook.target.name, seed)
+    codebook, knowledge, data = prepare(cohort, plan)
+    parents = learn_graph(data, plan, codebook.target.name, seed)
     priors = knowledge.priors(parents)
-    counts = fit_counts(sample, parents, priors, seed)
+    counts = fit_counts(data, parents, priors, seed)
     tables = {name: prior.table(counts[name]) for name, prior in priors.items()}
     network = Network(knowledge.states, parents, tables)
     return CountedModel(codebook, network, counts, cohort.rows_per_patient)
@@ -79,10 +78,11 @@ def _joined(model: CountedModel, rest: CountedModel, order: Codebook) -> Counted
     )
 
 
-def _conflict_limit(model: Model, cohort: Cohort) -> float:
-    """The conflict that only one in a hundred of the cohort's own patients passes."""
-    most = _MOST_CHECKED if cohort.values.shape[1] <= 100 else _MOST_CHECKED // 10
+def with_conflict_limit(model: Model, cohort: Cohort) -> Model:
+    """The limit is the 99th percentile of the conflict measure among the cohort's own rows."""
+    # A wide table's rows are slow.
+    most = _CONFLICT_ROWS if cohort.values.shape[1] <= 100 else _CONFLICT_ROWS // 10
     measures = conflict(model, model.spans(cohort.values[:: len(cohort) // most + 1]))
     possible = measures[np.isfinite(measures)]
-    usual = np.quantile(possible, 0.99, method="higher") if len(possible) else 0
-    return max(round(float(usual), 6), CONFLICT_LIMIT)
+    percentile = np.quantile(possible, 0.99, method="higher") if len(possible) else 0
+    return replace(model, conflict_limit=max(round(float(percentile), 6), CONFLICT_LIMIT))

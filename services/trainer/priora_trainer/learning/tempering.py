@@ -1,4 +1,9 @@
-"""Corrects a learned network's confidence, in its own tables."""
+"""Calibrates an overconfident network by tempering its likelihood:
+
+    P(class | findings) is proportional to P(class) * P(findings | class)^power
+
+The power is chosen by cross-validation and built into the tables, so inference stays as it is.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,32 +15,28 @@ from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.cohort import Cohort
 
 _FOLDS = 5
-_FEWEST_PATIENTS = 20
-_MOST_ROWS = 2000
-"""Held-out rows are enough at this many, so a large cohort pays for one refit and not five."""
-
-_POWERS = np.geomspace(1 / 64, 2, 85)
-_STANDARD_ERRORS = 1.0
-"""The standard errors by which tempering must beat the network as it is."""
-
-_ROUNDS = 20
-_FLOOR = 1e-12
+_MIN_PATIENTS = 20  # with fewer, the choice of power is noise
+_ENOUGH_ROWS = 2000  # held out, so that a large cohort needs one refit and not five
+_POWERS = np.geomspace(1 / 64, 2, 85)  # twelve to each doubling, including 1
+_STANDARD_ERRORS = 1.0  # by which tempering must improve the held-out log likelihood
+_ROUNDS = 20  # of each fixed-point iteration
+_FLOOR = 1e-12  # keeps logarithms finite
 
 
 def calibrate(
     model: CountedModel, cohort: Cohort, refit: Callable[[Cohort], CountedModel], seed: int
 ) -> CountedModel:
-    """The model, tempered if that clearly helps what `refit` learns on rows that it has not seen.
+    """The model, tempered if that improves the held-out log likelihood of what `refit` learns.
 
-    Each held-out row is judged twice: as it is, and with a random part of it hidden.
+    Each held-out row is scored twice: as it is, and with a random part of it hidden.
     """
-    if len(cohort) / cohort.rows_per_patient < _FEWEST_PATIENTS:
+    if len(cohort) / cohort.rows_per_patient < _MIN_PATIENTS:
         return model
     random = np.random.default_rng(seed)
     ranks = np.argsort(np.argsort(list(model.codebook.position)))
-    trials, judged, by_power = [], 0, np.zeros(len(_POWERS))
+    trials, scored, by_power = [], 0, np.zeros(len(_POWERS))
     for train, test in cohort.by_patient.folds(_FOLDS, seed):
-        inner, rows = refit(cohort.take(train)), random.permutation(test)[: 5 * _MOST_ROWS]
+        inner, rows = refit(cohort.take(train)), random.permutation(test)[: 5 * _ENOUGH_ROWS]
         values, labels = cohort.values[rows], np.tile(cohort.labels[rows], 2)
         shown = random.random(values.shape)[:, ranks] < random.random((len(rows), 1))
         values = np.vstack([values, np.where(shown, values, np.nan)])
@@ -45,9 +46,9 @@ def calibrate(
             _log_likelihoods(normalised(prior * ratios**power), labels).sum() for power in _POWERS
         ]
         trials.append((inner, values, labels, _log_likelihoods(plain, labels)))
-        if (judged := judged + len(rows)) >= _MOST_ROWS:
+        if (scored := scored + len(rows)) >= _ENOUGH_ROWS:
             break
-    # The power was chosen for the likelihood ratios themselves. Tables can only come close to that.
+    # Tempered tables only approximate the tempered likelihood, so the gain is measured on them.
     power = float(_POWERS[by_power.argmax()])
     gains = np.concatenate(
         [
@@ -62,10 +63,7 @@ def calibrate(
 
 
 def tempered(model: CountedModel, power: float) -> CountedModel:
-    """The model whose findings' likelihood ratios are raised to `power`, as nearly as tables allow.
-
-    The base rate stays, and so does every zero.
-    """
+    """Raises the likelihood ratios to about `power`, and keeps the base rate and every zero."""
     if power == 1:
         return model
     network, target, prior = model.network, model.codebook.target.name, model.base_rate
@@ -80,10 +78,11 @@ def tempered(model: CountedModel, power: float) -> CountedModel:
 
 
 def _tempered_children(model: CountedModel, power: float) -> dict[str, Floats]:
-    """Each row becomes centre * (row / centre) ** power, where the centre mixes the classes' rows.
+    """Each row becomes centre * (row / centre)^power, where the centre is a mixture of the classes'
+    rows.
 
-    Normalising the rows would favour whichever class is furthest from the centre, once for every
-    finding. So the mixture is moved until the classes' normalisers balance.
+    Normalising would favour the class furthest from the centre, once for each finding. So the
+    mixture weights are iterated until the classes' normalising constants are equal.
     """
     network, target = model.network, model.codebook.target.name
     axes = {v: parents.index(target) for v, parents in network.parents.items() if target in parents}
@@ -100,7 +99,7 @@ def _tempered_children(model: CountedModel, power: float) -> dict[str, Floats]:
         weights = centre * (entries / centre) ** power
         totals = np.add.reduceat(weights, starts)
         offsets = frequencies @ np.log(totals)
-        mixture = normalised(mixture * (np.abs(offsets) + _FLOOR) ** 0.25)
+        mixture = normalised(mixture * (np.abs(offsets) + _FLOOR) ** 0.25)  # a damped step
     weights /= totals.repeat(widths, axis=0)
     parts = np.split(weights, np.cumsum([table[..., 0].size for table in by_class])[:-1])
     return {
@@ -111,5 +110,4 @@ def _tempered_children(model: CountedModel, power: float) -> dict[str, Floats]:
 
 def _log_likelihoods(probabilities: Floats, labels: Indices) -> Floats:
     """Each row's log likelihood. An impossible row has the same under every power."""
-    logs: Floats = np.log(np.fmax(probabilities[np.arange(len(labels)), labels], _FLOOR))
-    return logs
+    return np.log(np.fmax(probabilities[np.arange(len(labels)), labels], _FLOOR))

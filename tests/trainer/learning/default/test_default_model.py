@@ -14,7 +14,7 @@ from priora.model import load_model, model_files
 from priora.scores import log_loss
 from priora.study.network import NetworkPlan
 from priora_trainer.learning import learn_model
-from priora_trainer.learning.default import sample
+from priora_trainer.learning.default import training_set
 from tests.trainer.learning.default.fitting import fit
 
 contrasted = partial(from_normals, correlation=0.9, shifts=[0.5, -0.5, 0, 0, 0, 0])
@@ -119,12 +119,12 @@ def test_a_differential_of_many_classes_comes_close_to_the_truth():
 
 
 def test_a_cohort_too_large_to_keep_whole_keeps_its_rare_class_and_its_base_rate(monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 2000)
+    monkeypatch.setattr(training_set, "_MAX_ROWS", 2000)
     cohort, (new, truth) = (
         from_normals(20_000, 0, share=0.03)[0],
         from_normals(20_000, 1, share=0.03),
     )
-    assert cohort.labels[sample.kept_rows(cohort, 0)].sum() == cohort.labels.sum()
+    assert cohort.labels[training_set.kept_rows(cohort, 0)].sum() == cohort.labels.sum()
     answers = fit(cohort).probabilities(new.values)
     assert answers[:, 1].mean() == pytest.approx(truth[:, 1].mean(), rel=0.15)
     assert np.abs(answers - truth).mean() < 0.008

@@ -1,6 +1,8 @@
-"""The model that a study gets unless it asks for another: a risk score among subtypes."""
+"""The default model. With class y, findings x and a latent class h, called the subtype:
 
-from priora_trainer.learning.default.fit import default_strengths, fit_default_model
-from priora_trainer.learning.default.updating import update_default_model
+    P(y, h, x) is proportional to exp(risk(y, x)) * exp(w(h) + sum_j g_j(x_j, h) + pair terms)
 
-__all__ = ["default_strengths", "fit_default_model", "update_default_model"]
+The second factor cancels in P(y | x), so a complete record gets a multinomial logistic regression.
+In a partial record it weights the values that the unknown findings might have. `fit` fits the risk
+score, and `assembly` then fits the second factor and builds the network.
+"""

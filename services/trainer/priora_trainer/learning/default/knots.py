@@ -1,4 +1,4 @@
-"""Where a measurement's knots lie: at its quantiles, and on both sides of any real threshold."""
+"""Knots for a measurement's piecewise-linear basis: at quantiles, and around any change point."""
 
 import math
 from collections.abc import Mapping
@@ -12,32 +12,24 @@ from priora.numerics.kernels import kernel
 from priora_trainer.cohort import Cohort
 from priora_trainer.learning.cuts import shortest_decimal
 
+# Knots are closer in the tails, where risk can change much over few rows.
 _TAIL = np.array([0, 0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4])
 _QUANTILES = np.concatenate([_TAIL, [0.5], 1 - _TAIL[::-1]])
-_FEWEST_BEYOND = 2.5
-"""Rows beyond a quantile, for it to get a knot. The least and greatest values always do."""
+_MIN_BEYOND = 2.5  # rows beyond an inner quantile, for it to get a knot
+_MIN_OUTSIDE = 5  # new rows beyond the outer knot, for an update to add knots
 
-_FEWEST_OUTSIDE = 5
-_MOST_THRESHOLDS = 3
-_WINDOWS = (6, 12, 24, 48)
-"""A step is judged on one in this many rows on either side of it, and on at least ten."""
-
-_SHARPNESS = 17.0
-"""Twice the log likelihood by which a step must beat a straight line. By simulation, smooth risk
-and noise pass it in about one cohort in a hundred."""
-
-_LEAST_GAIN = 0.01
-"""The same for each row of the window, which a jump from 20% to 40% just reaches."""
-
-_LEAST_VARIATION = 3.0
-"""The sum of squares that a window needs: about that of four cases."""
+_MAX_THRESHOLDS = 3  # each adds two states
+_WINDOWS = (6, 12, 24, 48)  # a step is tested on 1 / this of the rows on each side, at least ten
+_MIN_STATISTIC = 17.0  # by simulation, smooth risk and noise pass it in about 1% of cohorts
+_MIN_PER_ROW = 0.01  # of that statistic, which a jump from 20% to 40% just reaches
+_MIN_VARIATION = 3.0  # the sum of squares that a window needs: about that of four cases
 
 
 def fit_knots(cohort: Cohort, responses: Mapping[int, Floats]) -> tuple[Codebook, Indices]:
     """The codebook with knots for each measurement that has no cuts, and each state's segment.
 
-    States are in one segment if risk runs smoothly between them. A threshold is sought in the
-    classes, and in a column's `responses`, which are rows by anything else that it may switch.
+    Thresholds divide a scale into segments, and a blank has segment -1. They are sought in the
+    class indicators, and in any further `responses` of a column, which are rows by variables.
     """
     classes = np.flatnonzero(np.bincount(cohort.labels))
     indicators = (cohort.labels[:, None] == classes[int(len(classes) == 2) :]).astype(float)
@@ -60,12 +52,10 @@ def with_outer_knots(finding: Measurement, values: Floats) -> Measurement:
     """The measurement with more knots on either side where enough new values lie beyond its own."""
     if not finding.knots:
         return finding
-    values, ties = (
-        np.sort(values[np.isfinite(values)]),
-        dict(zip(finding.knots, finding.ties, strict=True)),
-    )
+    values = np.sort(values[np.isfinite(values)])
+    ties = dict(zip(finding.knots, finding.ties, strict=True))
     for side, end in (-1, finding.knots[0]), (1, finding.knots[-1]):
-        if np.count_nonzero(side * values > side * end) >= _FEWEST_OUTSIDE:
+        if np.count_nonzero(side * values > side * end) >= _MIN_OUTSIDE:
             knots = _short_quantiles(finding, values)
             found = zip(knots, _ties(values, np.array(knots)).tolist(), strict=True)
             ties |= {knot: tied for knot, tied in found if side * knot > side * end}
@@ -95,10 +85,10 @@ def _knotted(
     values, responses = values[order], responses[order]
     gaps: list[tuple[float, float]] = []
     pending = [(0, len(values))]
-    while pending and len(gaps) < _MOST_THRESHOLDS:
+    while pending and len(gaps) < _MAX_THRESHOLDS:
         start, stop = pending.pop()
         gain, at = _sharpest_step(values[start:stop], responses[start:stop])
-        if gain > _SHARPNESS:
+        if gain > _MIN_STATISTIC:
             gaps.append(_sides(*values[start + at - 1 : start + at + 1].tolist()))
             pending += [(start, start + at), (start + at, stop)]
     kept = {k for k in _short_quantiles(finding, values) if not any(a < k < b for a, b in gaps)}
@@ -108,7 +98,7 @@ def _knotted(
 
 
 def _short_quantiles(finding: Measurement, values: Floats) -> list[float]:
-    """None is rounded to a code that means unknown."""
+    """Rounded quantiles, except where rounding would hit a missing-value code."""
     exact, short = _quantiles(values).tolist()
     unknown = finding.missing_numbers if finding.missing else ()
     return [exact[at] if knot in unknown else knot for at, knot in enumerate(short)]
@@ -137,13 +127,16 @@ def _sides(below: float, above: float) -> tuple[float, float]:
 
 @kernel
 def _quantiles(values: Floats) -> Floats:
-    """Two rows: the distinct quantiles of sorted values, and each with no more digits than its
-    distance from the next needs. Rounding stays within the range, and moves no common value."""
+    """The distinct quantiles of sorted values, and below them the same rounded to suit their
+    spacing.
+
+    The outer ones round inwards. A value that over 5% of the rows share is not rounded.
+    """
     knots, count = np.empty((2, len(_QUANTILES))), 0
     for level in _QUANTILES:
         value = values[round(level * (len(values) - 1))]
         beyond = min(level, 1 - level) * len(values)
-        if not 0 < beyond < _FEWEST_BEYOND and (count == 0 or value > knots[0, count - 1]):
+        if not 0 < beyond < _MIN_BEYOND and (count == 0 or value > knots[0, count - 1]):
             knots[:, count], count = value, count + 1
     for at in range(count):
         knot = knots[0, at]
@@ -163,10 +156,8 @@ def _quantiles(values: Floats) -> Floats:
 
 @kernel
 def _sharpest_step(values: Floats, responses: Floats) -> tuple[float, int]:
-    """Where, along sorted values, a step fits a response better than a line through the ranks does.
-
-    Returns twice the log likelihood gained, in the best window, and the first row above the step.
-    """
+    """The greatest likelihood ratio statistic of a step against a line in the ranks, over all
+    windows and responses, and the first row above that step."""
     count = len(values)
     ranks, tie = np.empty(count), 0
     for row in range(1, count + 1):
@@ -189,8 +180,8 @@ def _sharpest_step(values: Floats, responses: Floats) -> tuple[float, int]:
                 step = (sums[high, 0] + sums[low, 0] - 2 * sums[row, 0]) ** 2 / size
                 line = (sums[high, 4] - sums[low, 4] - x * y / size) ** 2
                 line /= sums[high, 3] - sums[low, 3] - x * x / size
-                if variation >= _LEAST_VARIATION and step > line:
+                if variation >= _MIN_VARIATION and step > line:
                     gain = size * np.log((variation - line + 1) / (variation - step + 1))
-                    if gain > max(best, _LEAST_GAIN * size):
+                    if gain > max(best, _MIN_PER_ROW * size):
                         best, place = gain, row
     return best, place

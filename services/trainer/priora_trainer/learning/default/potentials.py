@@ -1,4 +1,4 @@
-"""The risk score as a number for each state and class, and the tables that follow from it."""
+"""The risk score as log potentials, and the conditional probability tables that they imply."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,16 +11,15 @@ from scipy.special import log_softmax
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
 from priora.numerics.arrays import Floats
-from priora_trainer.learning.default.monotone import projected
-from priora_trainer.learning.default.sample import TrainingSet
+from priora_trainer.learning.default.monotone import isotonic
 from priora_trainer.learning.default.terms import Pair
+from priora_trainer.learning.default.training_set import TrainingSet
 
-_MOST_BEHIND = 24.0
-"""The most that one state can set a class's log score behind another's."""
+_MAX_LOG_ODDS = 24.0  # from one state, so that the product over a tree cannot underflow
 
 
 @dataclass(frozen=True)
-class Risk:
+class RiskPotentials:
     """P(class | complete record) is the softmax of the sum of these terms.
 
     `main` is states by classes. `pairs` has, for each (parent, child) with children first, the
@@ -32,20 +31,19 @@ class Risk:
     pairs: Mapping[Pair, Floats]
 
     @classmethod
-    def of(cls, fit: Regression, sample: TrainingSet) -> Self:
-        intercepts, main, pairs = fit.by_state(sample.states)
+    def of(cls, fit: Regression, data: TrainingSet) -> Self:
+        intercepts, main, pairs = fit.by_state(data.states)
         arcs = {
             arc: pairs[arc] if arc in pairs else pairs[arc[::-1]].swapaxes(0, 1)
             for arc in _children_first(list(pairs))
         }
-        intercepts += np.log(sample.base_rate)
-        main = projected(sample, _bounded(main))
+        intercepts += np.log(data.base_rate)
+        main = isotonic(data, _bounded(main))
         return cls(intercepts, main, {arc: _bounded(term) for arc, term in arcs.items()})
 
 
 def _bounded(scores: Floats) -> Floats:
-    behind: Floats = scores - scores.max(axis=-1, keepdims=True)
-    return behind.clip(min=-_MOST_BEHIND)
+    return np.maximum(scores - scores.max(axis=-1, keepdims=True), -_MAX_LOG_ODDS)
 
 
 def _children_first(pairs: list[Pair]) -> list[Pair]:
@@ -59,8 +57,8 @@ def _children_first(pairs: list[Pair]) -> list[Pair]:
 class Conditionals(NamedTuple):
     """A network's tables, each with classes by subtypes as its last axes.
 
-    `marginals` is P(state | class, subtype), which for a finding with no parent among the findings
-    is its table. `arcs` has the others' tables. `classes` is P(class | subtype).
+    `marginals` is P(state | class, subtype), which is the table of a finding that has no other
+    finding as a parent. `arcs` has the others' tables. `classes` is P(class | subtype).
     """
 
     marginals: Floats
@@ -68,12 +66,12 @@ class Conditionals(NamedTuple):
     classes: Floats
 
 
-def conditionals(states: StateIndex, risk: Risk, shape: Floats) -> Conditionals:
-    """The tables of the network whose joint is proportional to exp(risk + shape).
+def conditionals(states: StateIndex, risk: RiskPotentials, effects: Floats) -> Conditionals:
+    """The tables of the joint proportional to exp(risk + effects), by sum-product on the forest.
 
-    `shape` is states by subtypes, and so cannot change the diagnosis of a complete record.
+    `effects` is g, states by subtypes, and so cannot change the diagnosis of a complete record.
     """
-    tables, arcs = np.exp(risk.main)[:, :, None] * np.exp(shape)[:, None], {}
+    tables, arcs = np.exp(risk.main)[:, :, None] * np.exp(effects)[:, None], {}
     for (parent, child), term in risk.pairs.items():
         table = np.exp(term)[..., None] * tables[states.of(child)]
         totals = table.sum(axis=1)
@@ -86,4 +84,4 @@ def conditionals(states: StateIndex, risk: Risk, shape: Floats) -> Conditionals:
     for (parent, child), table in reversed(arcs.items()):
         tables[states.of(child)] = np.einsum("pkh,pskh->skh", tables[states.of(parent)], table)
     classes = np.exp(log_softmax(risk.intercepts[:, None] + logs.sum(axis=0), axis=0))
-    return Conditionals(tables, arcs, np.maximum(classes, 1e-200))
+    return Conditionals(tables, arcs, np.maximum(classes, 1e-200))  # no class may underflow to 0

@@ -1,22 +1,21 @@
-"""A graph in the making, which keeps to the arcs that a plan requires and forbids."""
+"""A mutable DAG that respects a plan's required arcs, forbidden arcs and tiers."""
 
 import math
 
 import numpy as np
 
 from priora.study.network import NetworkPlan
-from priora_trainer.learning.counts import Flags, Sample
+from priora_trainer.learning.discrete_data import DiscreteData, Mask
 
-MOST_CELLS = 2**14
-"""A variable is given a further parent only if its table stays within this many entries."""
+MAX_CELLS = 2**14  # of a table with a learned parent; few cohorts could fill a larger one
 
 
-class Draft:
-    """`arcs`, `required` and `allowed` are children by parents, in the order of the sample."""
+class ConstrainedGraph:
+    """`arcs`, `required` and `allowed` are adjacency matrices, children by parents."""
 
-    def __init__(self, sample: Sample, plan: NetworkPlan) -> None:
-        count, position = len(sample.names), sample.position
-        self._sizes, self._most_parents = sample.sizes, plan.max_parents or count
+    def __init__(self, data: DiscreteData, plan: NetworkPlan) -> None:
+        count, position = len(data.names), data.position
+        self._sizes, self._max_parents = data.sizes, plan.max_parents or count
         self.required = np.zeros((count, count), dtype=bool)
         self.allowed = ~np.eye(count, dtype=bool)
         for parent, child in plan.arcs:
@@ -32,15 +31,15 @@ class Draft:
     def parents(self, child: int) -> list[int]:
         return self.arcs[child].nonzero()[0].tolist()  # type: ignore[no-any-return]
 
-    def graph(self) -> list[list[int]]:
+    def parent_sets(self) -> list[list[int]]:
         return [self.parents(child) for child in range(len(self.arcs))]
 
-    def candidates(self, child: int) -> Flags:
+    def candidates(self, child: int) -> Mask:
         """The variables that could become a parent of `child`, if they made no cycle."""
         parents = self.parents(child)
-        free = self.allowed[child] & ~self.arcs[child] & (len(parents) < self._most_parents)
+        free = self.allowed[child] & ~self.arcs[child] & (len(parents) < self._max_parents)
         if parents:
-            free &= self._sizes <= MOST_CELLS // math.prod(self._sizes[[*parents, child]].tolist())
+            free &= self._sizes <= MAX_CELLS // math.prod(self._sizes[[*parents, child]].tolist())
         return np.asarray(free)
 
     def add(self, parent: int, child: int) -> bool:
@@ -51,7 +50,7 @@ class Draft:
         return True
 
 
-def _ancestors(arcs: Flags, variable: int) -> Flags:
+def _ancestors(arcs: Mask, variable: int) -> Mask:
     found = frontier = arcs[variable]
     while frontier.any():
         frontier = arcs[frontier].any(axis=0) & ~found

@@ -2,11 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.structure_score import BIC, K2, BDeu
-from scipy.stats import chi2_contingency
 
-from priora_trainer.learning.counts import Sample
-from priora_trainer.learning.pc import p_value
-from priora_trainer.learning.scores import Scorer
+from priora_trainer.learning.discrete_data import DiscreteData
+from priora_trainer.learning.family_scores import FamilyScorer
 
 PEERS = {"bic": BIC, "k2": K2, "bdeu": lambda frame: BDeu(frame, equivalent_sample_size=1)}
 
@@ -23,7 +21,7 @@ def sample_and_frame(sizes, missing):
         )
         for name, size in sizes.items()
     }
-    return Sample.of_columns(sizes, columns, 6001), pd.DataFrame(columns).replace(-1, np.nan)
+    return DiscreteData.of_columns(sizes, columns, 6001), pd.DataFrame(columns).replace(-1, np.nan)
 
 
 @pytest.mark.parametrize("score", PEERS)
@@ -31,15 +29,9 @@ def sample_and_frame(sizes, missing):
 @pytest.mark.parametrize("sizes", [(3, 3, 4, 3), (9, 4, 3, 5)], ids=["bit sets", "row by row"])
 def test_a_gain_is_pgmpys_on_the_rows_that_know_the_family_scaled_to_all(score, missing, sizes):
     sample, frame = sample_and_frame(dict(zip("abcd", sizes, strict=True)), missing)
-    gains = Scorer(sample, score).gains(0, [1, 2], np.array([3]))
+    gains = FamilyScorer(sample, score).gains(0, [1, 2], np.array([3]))
     peer = PEERS[score](frame.dropna().astype(str))
     expected = peer.local_score("a", ("b", "c", "d")) - peer.local_score("a", ("b", "c"))
     scale, (child, first, second, added) = len(frame) / len(frame.dropna()), sizes
     charge = (child - 1) * first * second * (added - 1) * np.log(scale) / 2
     assert gains == pytest.approx([(expected - charge) * scale])
-
-
-def test_the_independence_test_is_pearsons():
-    codes = np.random.default_rng(0).integers(3, size=(2, 200))
-    sample = Sample.of_columns({"a": 3, "b": 4}, {"a": codes[0], "b": codes[1]}, 200)
-    assert p_value(sample, 0, 1, []) == pytest.approx(chi2_contingency(pd.crosstab(*codes)).pvalue)

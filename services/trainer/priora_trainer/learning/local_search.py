@@ -1,50 +1,50 @@
-"""Score-based search: adding, removing and reversing one arc at a time."""
+"""Hill climbing and tabu search over DAGs, by adding, removing and reversing one arc at a time."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import kernel
-from priora_trainer.learning.counts import Flags
-from priora_trainer.learning.draft import Draft
-from priora_trainer.learning.scores import Scorer
+from priora_trainer.learning.constrained_graph import ConstrainedGraph
+from priora_trainer.learning.discrete_data import Mask
+from priora_trainer.learning.family_scores import FamilyScorer
 
-_Peak = tuple[float, Flags]
+type _Best = tuple[float, Mask]
 
-_TIE = 1e-6
-"""Scores this close are equal. Rounding must not choose between equivalent graphs."""
+_TIE = 1e-6  # so that rounding does not choose between Markov equivalent graphs
 
+# Tenure is how many moves an arc stays tabu, and patience how many may fail to beat the best graph.
+# These and the restarts around each variable trade score against time.
 _TENURE, _PATIENCE = 10, 10
 _FIRST_TENURE, _FIRST_PATIENCE = 30, 200
 _ROUNDS = 3
-_RESTART_WORK = 40_000
-"""Restarts times variables stays below this, since a move takes longer with more of them."""
+_RESTART_WORK = 40_000  # the limit on restarts times variables
 
 
-class Search:
-    """Moves a draft's arcs to raise its score.
+class LocalSearch:
+    """Changes a graph's arcs to raise its score.
 
     `_gains[child, parent]` is what adding that arc gains, or removing it if it is there, and
     `_value` is the sum of the gains made. Each family is scored once, for all its neighbours.
     """
 
-    def __init__(self, draft: Draft, scorer: Scorer) -> None:
-        self._draft, self._scorer = draft, scorer
+    def __init__(self, graph: ConstrainedGraph, scorer: FamilyScorer) -> None:
+        self._draft, self._scorer = graph, scorer
         self._families: dict[tuple[int, ...], Floats] = {}
-        self._gains = np.array([self._gains_of(child) for child in range(len(draft.arcs))])
-        self._lineage = np.empty_like(draft.arcs)
-        self._banned_until = np.zeros(draft.arcs.shape, dtype=np.int32)
+        self._gains = np.array([self._gains_of(child) for child in range(len(graph.arcs))])
+        self._reachable = np.empty_like(graph.arcs)
+        self._tabu_until = np.zeros(graph.arcs.shape, dtype=np.int32)
         self._step, self._value = 0, 0.0
 
     def climb(self) -> None:
         """Makes the best move until none gains."""
-        # With unknown values each gain rests on its own rows, so moves could go round in a circle.
+        # With unknown values each gain uses different rows, so moves could cycle.
         for _ in range(30 * len(self._gains)):
             if not self._move(_TIE, tenure=0):
                 return
 
-    def settle(self) -> None:
-        """Climbs, also crossing between equivalent graphs, where an arc may prove to be spare."""
+    def climb_sideways(self) -> None:
+        """Hill climbing with sideways moves, since an equivalent graph may have a removable arc."""
         for _ in range(3 * len(self._gains)):
             if not self._move(-_TIE, _TENURE):
                 break
@@ -52,10 +52,9 @@ class Search:
         self.climb()
 
     def tabu(self, random: np.random.Generator) -> None:
-        """Walks on from a peak without undoing recent moves, and keeps the best graph it meets.
+        """Tabu search from a local optimum, which ends at the best graph seen.
 
-        Peaks that differ in the direction of many arcs are too far apart for a walk, so it also
-        starts afresh around one variable after another.
+        It cannot reverse many arcs at once, so it also restarts around each variable.
         """
         self.climb()
         count = len(self._gains)
@@ -71,13 +70,13 @@ class Search:
         self.climb()
 
     def _clear_around(self, centre: int, tenure: int) -> None:
-        """Removes the arcs into a variable and into its neighbours, and bans them for a while."""
+        """Removes the arcs into a variable and into its neighbours, and makes them tabu."""
         arcs, required = self._draft.arcs, self._draft.required
         for child in [centre, *np.flatnonzero(arcs[centre] | arcs[:, centre])]:
             for parent in np.flatnonzero(arcs[child] & ~required[child]).tolist():
                 self._toggle(child, parent, tenure)
 
-    def _walk(self, best: _Peak, tenure: int, patience: int) -> _Peak:
+    def _walk(self, best: _Best, tenure: int, patience: int) -> _Best:
         """Moves until `patience` moves in a row fail to beat `best`, then returns to the best."""
         left = patience
         while left >= 0:
@@ -92,13 +91,13 @@ class Search:
         self._step += tenure
         return best
 
-    def _move(self, least: float, tenure: int) -> bool:
-        """Makes the best legal move if it gains more than `least`, and tells whether it did."""
+    def _move(self, min_gain: float, tenure: int) -> bool:
+        """Makes the best legal move if it gains more than `min_gain`, and tells whether it did."""
         arcs = self._draft.arcs
         links = np.flatnonzero(arcs)
-        _trace(links, self._lineage)
+        _transitive_closure(links, self._reachable)
         child, parent, reverse = _best_move(
-            arcs, links, self._lineage, self._gains, self._banned_until, self._step, least
+            arcs, links, self._reachable, self._gains, self._tabu_until, self._step, min_gain
         )
         if child < 0:
             return False
@@ -111,7 +110,7 @@ class Search:
     def _toggle(self, child: int, parent: int, tenure: int) -> None:
         self._value += self._gains[child, parent]
         self._draft.arcs[child, parent] ^= True
-        self._banned_until[child, parent] = self._step + tenure
+        self._tabu_until[child, parent] = self._step + tenure
         self._gains[child] = self._gains_of(child)
 
     def _gains_of(self, child: int) -> Floats:
@@ -122,17 +121,17 @@ class Search:
             gains[candidates] = self._scorer.gains(child, parents, candidates)
             for parent in parents:
                 if not self._draft.required[child, parent]:
-                    gains[parent] = -self._scorer.support(child, parents, parent)
+                    gains[parent] = -self._scorer.arc_gain(child, parents, parent)
         return gains
 
 
 @kernel
-def _trace(links: Indices, lineage: Flags) -> None:
-    """Sets `lineage[a, b]` where `b` is `a` or descends from it.
+def _transitive_closure(links: Indices, reachable: Mask) -> None:
+    """The transitive closure: sets `reachable[a, b]` where `b` is `a` or descends from it.
 
-    `links` are the arcs, each as child times the number of variables plus parent, in order.
+    `links` are the arcs' sorted flat indices in the adjacency matrix.
     """
-    count = len(lineage)
+    count = len(reachable)
     starts, waiting = np.zeros(count + 1, np.intp), np.zeros(count, np.intp)
     for link in links:
         starts[link // count + 1] += 1
@@ -141,7 +140,7 @@ def _trace(links: Indices, lineage: Flags) -> None:
     for variable in range(count):
         starts[variable + 1] += starts[variable]
         for other in range(count):
-            lineage[variable, other] = other == variable
+            reachable[variable, other] = other == variable
         if waiting[variable] == 0:
             ready[found] = variable
             found += 1
@@ -149,7 +148,7 @@ def _trace(links: Indices, lineage: Flags) -> None:
         child = ready[turn]
         for at in range(starts[child], starts[child + 1]):
             parent = links[at] % count
-            above, below = lineage[parent], lineage[child]
+            above, below = reachable[parent], reachable[child]
             for other in range(count):
                 above[other] |= below[other]
             waiting[parent] -= 1
@@ -160,15 +159,15 @@ def _trace(links: Indices, lineage: Flags) -> None:
 
 @kernel
 def _best_move(
-    arcs: Flags,
+    arcs: Mask,
     links: Indices,
-    lineage: Flags,
+    reachable: Mask,
     gains: Floats,
-    banned_until: NDArray[np.int32],
+    tabu_until: NDArray[np.int32],
     step: int,
-    least: float,
+    min_gain: float,
 ) -> tuple[int, int, bool]:
-    """The child and parent of the best move that gains more than `least`, or -1 for none.
+    """The child and parent of the best move that gains more than `min_gain`, or -1 for none.
 
     The last value tells a reversal from an addition or a removal.
     """
@@ -176,15 +175,19 @@ def _best_move(
     for child in range(count):
         for parent in range(count):
             gain = gains[child, parent]
-            if gain > least and not lineage[child, parent] and banned_until[child, parent] <= step:
-                best, least = (child, parent, False), gain + _TIE
+            if (
+                gain > min_gain
+                and not reachable[child, parent]
+                and tabu_until[child, parent] <= step
+            ):
+                best, min_gain = (child, parent, False), gain + _TIE
     for link in links:
         child, parent = link // count, link % count
         gain = gains[child, parent] + gains[parent, child]
-        if gain > least and max(banned_until[child, parent], banned_until[parent, child]) <= step:
+        if gain > min_gain and max(tabu_until[child, parent], tabu_until[parent, child]) <= step:
             for other in range(count):
-                if other != child and arcs[other, parent] and lineage[other, child]:
+                if other != child and arcs[other, parent] and reachable[other, child]:
                     break
             else:
-                best, least = (child, parent, True), gain + _TIE
+                best, min_gain = (child, parent, True), gain + _TIE
     return best

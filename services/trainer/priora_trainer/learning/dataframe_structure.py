@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from priora.codebook.columns import MOST_STATES
 from priora.errors import InvalidInput, TooLarge, suggestion
 from priora.network import MEMORY_BUDGET
+from priora.numerics.arrays import Indices
 from priora.study.network import Arc, NetworkPlan
-from priora_trainer.learning.counts import Sample
 from priora_trainer.learning.cuts import BINS, quantile_cuts
+from priora_trainer.learning.discrete_data import DiscreteData
 from priora_trainer.learning.structure import learn_graph
 
-_MOST_FRACTIONS = 8
+_MAX_FRACTIONS = 8  # a non-integer column with more distinct values is a measurement
 
 
 def learn_structure(
@@ -50,16 +50,16 @@ def learn_structure(
             raise InvalidInput(f"{name!r} is not a column.{suggestion(name, labels)}", fields=[key])
     columns = {str(label): _codes(column) for label, column in frame.items()}
     sizes = {name: int(codes.max(initial=0)) + 1 for name, codes in columns.items()}
-    sample = Sample.of_columns(sizes, columns, len(frame))
-    graph = learn_graph(sample, plan, None, seed, MEMORY_BUDGET)
+    data = DiscreteData.of_columns(sizes, columns, len(frame))
+    graph = learn_graph(data, plan, None, seed, MEMORY_BUDGET)
     return [(labels[parent], labels[child]) for child in graph for parent in graph[child]]
 
 
-def _codes(column: pd.Series) -> NDArray[np.intp]:
+def _codes(column: pd.Series) -> Indices:
     codes, distinct = pd.factorize(column.array)
     if column.dtype.kind in "iuf":
         values = np.asarray(distinct, dtype=float)
-        if len(values) > (MOST_STATES if (values == values.round()).all() else _MOST_FRACTIONS):
+        if len(values) > (MOST_STATES if (values == values.round()).all() else _MAX_FRACTIONS):
             finite = values[codes[codes >= 0]]
             cuts = quantile_cuts(finite[np.isfinite(finite)], BINS)
             return np.where(codes < 0, -1, np.searchsorted(cuts, values, side="right")[codes])

@@ -1,4 +1,13 @@
-"""P(state | class), smoothed only as far as the rows themselves ask for."""
+"""Estimates P(state | class) by kernel smoothing, Dirichlet smoothing and empirical Bayes
+shrinkage.
+
+With n the counts smoothed over neighbouring states, and p the frequencies of all classes pooled:
+
+    q(s | y) = (n(s, y) + m p(s)) / (n(y) + m)
+    P(s | y) = p(s) + relevance * (mean q(s | y) - p(s))
+
+The mean is over kernel widths and m, weighted by tempered leave-one-out likelihood.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -12,26 +21,16 @@ from priora.model.states import StateIndex
 from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.learning.default.relevance import log_bayes_factor, relevance
 
-_WIDTHS = np.array([1e-4, 0.05, 0.12, 0.25])
-"""Of the kernels over neighbouring states, as parts of the scale. The first changes nothing."""
-
-_BORROWED = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]
-"""Patients that a class borrows from all classes pooled."""
-
-_TRUST = 0.35
-"""The power of the left-out likelihood. Below 1, because it is itself a noisy estimate."""
-
-_TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30
-"""A tail runs until it holds this share of the patients, or this many."""
-
-_BLOCK = 1 << 13
-"""Counts that are smoothed at once, so that the work stays in the processor's cache."""
+_WIDTHS = np.array([1e-4, 0.05, 0.12, 0.25])  # as parts of the scale; the first smooths nothing
+_PSEUDO_COUNTS = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]  # the grid for m
+_POWER = 0.35  # tempers the leave-one-out likelihood, which is itself a noisy estimate
+_TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30  # a tail holds the lesser: variance against bias
+_BLOCK = 1 << 13  # counts at a time, to stay in the processor's cache
 
 
-class Tables(NamedTuple):
-    """`likelihoods` is samples by states by classes. For the first sample, each finding has the
-    part of its sampling variance that smoothing leaves, and the probability that it tells the
-    classes apart at all."""
+class Likelihoods(NamedTuple):
+    """`likelihoods` is fits by states by classes. For the first fit, each finding has the part of
+    its sampling variance that smoothing leaves, and its `relevance`."""
 
     likelihoods: Floats
     retained_variance: Floats
@@ -42,47 +41,42 @@ class Tables(NamedTuple):
         return np.log(self.likelihoods / (self.likelihoods @ base_rate)[:, :, None])
 
 
-def fit_tables(
+def fit_likelihoods(
     states: StateIndex,
     segments: Indices,
     counts: Floats,
     active: NDArray[np.bool_],
-) -> Tables:
-    """From counts, samples by states by classes.
-
-    A table is drawn towards all classes pooled by the chance that its finding is noise, and
-    all the way if it is not `active`.
-    """
-    samples, _, classes = counts.shape
+) -> Likelihoods:
+    """From counts, fits by states by classes. A finding that is not `active` has relevance 0."""
+    fits, _, classes = counts.shape
     alike = defaultdict(list)
     for column in range(len(active)):
         alike[tuple(segments[states.of(column)].tolist())].append(column)
     smoothed, retained_variance = np.empty_like(counts), np.empty(len(active))
-    evidence = np.empty((len(active), samples))
+    evidence = np.empty((len(active), fits))
     for own, members in alike.items():
         kernels, scale = smoothing_kernels(np.array(own)), len(set(own)) < len(own)
-        step = _BLOCK // (samples * classes * len(own)) + 1
+        step = _BLOCK // (fits * classes * len(own)) + 1
         for columns in np.split(np.array(members), range(step, len(members), step)):
             places = states.first[columns, None] + np.arange(len(own))
             stacked = counts[:, places].swapaxes(2, 3).reshape(-1, classes, len(own))
-            tables, by_sample = _smoothed(stacked, kernels)
-            smoothed[:, places] = tables.reshape(samples, len(columns), classes, -1).swapaxes(2, 3)
-            retained_variance[columns] = by_sample[: len(columns)]
-            evidence[columns] = log_bayes_factor(stacked, scale=scale).reshape(samples, -1).T
-    chances = np.zeros_like(evidence)
-    chances[active] = relevance(evidence[active])
+            tables, by_fit = _smoothed(stacked, kernels)
+            smoothed[:, places] = tables.reshape(fits, len(columns), classes, -1).swapaxes(2, 3)
+            retained_variance[columns] = by_fit[: len(columns)]
+            evidence[columns] = log_bayes_factor(stacked, scale=scale).reshape(fits, -1).T
+    relevant = np.zeros_like(evidence)
+    relevant[active] = relevance(evidence[active])
     pooled = counts.sum(axis=2) + 0.5 / states.sizes[states.columns]
     pooled /= states.by_finding(pooled.T).T[:, states.columns]
-    drawn = pooled[:, :, None] + chances.T[:, states.columns, None] * (
-        smoothed - pooled[:, :, None]
-    )
-    return Tables(drawn, retained_variance * chances[:, 0], chances[:, 0])
+    smoothed -= pooled[:, :, None]
+    shrunk = pooled[:, :, None] + relevant.T[:, states.columns, None] * smoothed
+    return Likelihoods(shrunk, retained_variance * relevant[:, 0], relevant[:, 0])
 
 
 def with_pooled_tails(
     codebook: Codebook, states: StateIndex, segments: Indices, counts: Floats
 ) -> Floats:
-    """Counts, samples by states by classes, in which each tail's knots have one class mix.
+    """Counts, fits by states by classes, in which each tail's knots share their class proportions.
 
     Alone, the outermost knots' few patients would make risk swing, or fall back to the base rate.
     """
@@ -104,7 +98,7 @@ def with_pooled_tails(
 
 
 def smoothing_kernels(segments: Indices) -> Floats:
-    """Widths by states by states, the narrowest first. None reaches into another segment."""
+    """Gaussian kernels, widths by states by states, that are zero between segments."""
     together, places = segments[:, None] == segments, np.arange(len(segments)) / len(segments)
     widths = _WIDTHS if together.sum(axis=0).max() > 2 else _WIDTHS[:1]
     kernels: Floats = np.exp(-0.5 * ((places[:, None] - places) / widths[:, None, None]) ** 2)
@@ -112,32 +106,27 @@ def smoothing_kernels(segments: Indices) -> Floats:
 
 
 def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
-    """Tables from counts, both samples by classes by states, and each sample's retained_variance.
-
-    Each is an average over ways of smoothing, weighted by how well they predict each patient
-    when that patient is left out. With many rows the narrowest kernel wins.
-    """
+    """The mean of q, as fits by classes by states like `counts`, and its retained variance."""
     column = counts.sum(axis=1, keepdims=True) + 0.5 / counts.shape[-1]
 
-    def spread(table: Floats) -> Floats:
+    def convolve(table: Floats) -> Floats:
         return (table.reshape(-1, table.shape[-1]) @ kernels).reshape(len(kernels), *table.shape)
 
-    own = column / spread(column)
-    near = spread(counts) * own
+    own = column / convolve(column)
+    near = convolve(counts) * own
     patients = near.sum(axis=-1, keepdims=True)
-    left_out = np.maximum(near - own, 0) + _BORROWED * _without_one(column)
-    fits = np.einsum("sck,bwsck->bws", counts, np.log(left_out, out=left_out))
-    totals = np.log(np.maximum(patients - 1, 0) + _BORROWED)[..., 0]
-    fits -= np.einsum("sc,bwsc->bws", counts.sum(axis=2), totals)
-    votes = softmax(_TRUST * fits, axis=(0, 1))[..., None, None] / (patients + _BORROWED)
-    kept, borrowed = votes.sum(axis=0), (votes * _BORROWED).sum(axis=(0, 1))
+    left_out = np.maximum(near - own, 0) + _PSEUDO_COUNTS * _leave_one_out_frequencies(column)
+    loo = np.einsum("sck,bwsck->bws", counts, np.log(left_out, out=left_out))
+    totals = np.log(np.maximum(patients - 1, 0) + _PSEUDO_COUNTS)[..., 0]
+    loo -= np.einsum("sc,bwsc->bws", counts.sum(axis=2), totals)
+    weights = softmax(_POWER * loo, axis=(0, 1))[..., None, None] / (patients + _PSEUDO_COUNTS)
+    kept, prior = weights.sum(axis=0), (weights * _PSEUDO_COUNTS).sum(axis=(0, 1))
     retained_variance = (kept * patients * own * counts).sum(axis=(0, 2, 3))
-    tables = (kept * near).sum(axis=0) + borrowed * normalised(column)
+    tables = (kept * near).sum(axis=0) + prior * normalised(column)
     return tables, retained_variance / np.maximum(counts.sum(axis=(1, 2)), 1)
 
 
-def _without_one(column: Floats) -> Floats:
-    """Each state's pooled frequency once one of its patients is left out."""
+def _leave_one_out_frequencies(column: Floats) -> Floats:
     rest = np.maximum(column - 1, 0.5 / column.shape[-1])
     frequencies: Floats = rest / (column.sum(axis=-1, keepdims=True) - column + rest)
     return frequencies

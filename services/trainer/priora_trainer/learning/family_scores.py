@@ -1,11 +1,12 @@
-"""What one more parent adds to a family's score.
+"""The change in a family's score (log likelihood, BIC, BDeu or K2) from adding one parent.
 
-A gain compares the family with and without the parent on the same rows: those in which the child
-and all the parents are known. Scores over different rows could not be compared. The gain is then
-scaled up to all rows, which keeps its sign. Without that, reversing an arc out of a large family,
-which few rows know, would always look cheap. Before scaling, each parameter is charged as BIC would
-charge it on all rows, or a chance pattern in three rows would outweigh every real arc. The plain
-likelihood, having no penalty to keep a few rows' noise in check, is neither charged nor scaled.
+Both scores use the n rows, out of N, in which the child and all the parents are known:
+
+    gain = (score with - score without - log(N / n) / 2 * added parameters) * N / n
+
+Without the factor N / n, reversing an arc out of a family with few complete rows would always look
+cheap. The penalty is raised to BIC's on N rows, or a chance pattern in three rows would outweigh
+every real arc. The log likelihood has no penalty to limit such noise, so it gets neither change.
 """
 
 import math
@@ -20,41 +21,40 @@ from scipy.special import xlogy
 
 from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import kernel
-from priora_trainer.learning.counts import Flags, Sample
-from priora_trainer.learning.tables import BDEU_SAMPLE_SIZE
+from priora_trainer.learning.discrete_data import DiscreteData, Mask
+from priora_trainer.learning.smoothing import BDEU_SAMPLE_SIZE
 
 _LIKELIHOOD, _BIC, _BDEU, _K2 = range(4)
 _SCORES = {"likelihood": _LIKELIHOOD, "bic": _BIC, "bdeu": _BDEU, "k2": _K2}
 
-_MOST_SETS = 256
-"""Bit sets take a pass over a 64th of the rows for each cell. Past this, one full pass is less."""
+_MAX_BITSET_CELLS = 256  # each cell takes a pass over N / 64 words; past this, count by row
 
 
-class Scorer:
-    def __init__(self, sample: Sample, score: str) -> None:
-        self.sample, self._score = sample, _SCORES[score]
-        self._firsts = sample.sizes.cumsum() - sample.sizes
-        counts = np.arange(len(sample) + 1.0)
+class FamilyScorer:
+    def __init__(self, data: DiscreteData, score: str) -> None:
+        self.data, self._score = data, _SCORES[score]
+        self._firsts = data.sizes.cumsum() - data.sizes
+        counts = np.arange(len(data) + 1.0)
         self._n_log_n = xlogy(counts, counts)
 
     def gains(self, child: int, parents: Sequence[int], candidates: Indices) -> Floats:
         """What each candidate alone would add to the score of `child` given `parents`."""
-        sample, family = self.sample, np.array([*parents, child], dtype=np.intp)
-        sizes = sample.sizes[candidates]
-        cells, states = math.prod(sample.sizes[family].tolist()), int(sizes.sum())
+        data, family = self.data, np.array([*parents, child], dtype=np.intp)
+        sizes = data.sizes[candidates]
+        cells, states = math.prod(data.sizes[family].tolist()), int(sizes.sum())
         counts = np.zeros((states, cells), dtype=np.int32)
-        if cells * states <= _MOST_SETS * len(candidates):
-            _count_sets(
-                sample.bits, self._firsts, sample.sizes, sample.complete, family, candidates, counts
+        if cells * states <= _MAX_BITSET_CELLS * len(candidates):
+            _count_bitsets(
+                data.bits, self._firsts, data.sizes, data.complete, family, candidates, counts
             )
         else:
-            _count_rows(sample.codes, sample.sizes, family, candidates, counts)
+            _count_rows(data.codes, data.sizes, family, candidates, counts)
         gains = np.empty(len(candidates))
-        _gains(counts, sizes, sample.sizes[child], self._score, self._n_log_n, gains)
+        _gains(counts, sizes, data.sizes[child], self._score, self._n_log_n, gains)
         return gains
 
-    def support(self, child: int, parents: Sequence[int], parent: int) -> float:
-        """What `parent` adds to the others among `parents`."""
+    def arc_gain(self, child: int, parents: Sequence[int], parent: int) -> float:
+        """What `parent` adds to the score, given the rest of `parents`."""
         others = [other for other in parents if other != parent]
         return float(self.gains(child, others, np.array([parent], dtype=np.intp))[0])
 
@@ -67,11 +67,11 @@ _popcount: Any = intrinsic(_emit_popcount)
 
 
 @kernel
-def _count_sets(
+def _count_bitsets(
     bits: NDArray[np.uint64],
     firsts: Indices,
     sizes: Indices,
-    complete: Flags,
+    complete: Mask,
     family: Indices,
     candidates: Indices,
     counts: NDArray[np.int32],
@@ -95,7 +95,7 @@ def _count_sets(
         at = 0
         for candidate in candidates:
             left = total
-            # A variable that is always known has its last state in whichever rows are left.
+            # A complete variable's last count follows by subtraction.
             for code in range(sizes[candidate] - complete[candidate]):
                 state, shared = bits[firsts[candidate] + code], 0
                 for word in range(words):
@@ -115,7 +115,7 @@ def _count_rows(
     candidates: Indices,
     counts: NDArray[np.int32],
 ) -> None:
-    """The same as `_count_sets`, a row at a time."""
+    """The same as `_count_bitsets`, a row at a time."""
     cells = np.zeros(codes.shape[1], np.int32)
     for variable in family:
         for row in range(len(cells)):

@@ -1,4 +1,4 @@
-"""Refines the default model with new rows, without the rows that it was learned from."""
+"""Updates the default model with new rows, without the rows that it was learned from."""
 
 from dataclasses import replace
 
@@ -10,21 +10,25 @@ from priora.model.regression import Regression
 from priora.model.states import StateIndex
 from priora.numerics.arrays import Floats, Indices
 from priora_trainer.cohort import Cohort
-from priora_trainer.learning.default.assembly import build_model
-from priora_trainer.learning.default.fit import fitted_regression, problem_of
+from priora_trainer.learning.default.fit import RiskFit, default_model, logistic_problem
 from priora_trainer.learning.default.knots import with_outer_knots
-from priora_trainer.learning.default.regression import inverse
-from priora_trainer.learning.default.sample import TrainingSet, class_shares, kept_rows, padded
-from priora_trainer.learning.default.subtypes import Patients
+from priora_trainer.learning.default.latent_classes import WeightedRows
+from priora_trainer.learning.default.logistic import inverse
+from priora_trainer.learning.default.training_set import (
+    TrainingSet,
+    class_shares,
+    kept_rows,
+    padded,
+)
 
-_REPLAYED = 10_000
+_SYNTHETIC_ROWS = 10_000  # synthetic rows: Monte Carlo error against time
 
 
 def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
-    """The model with these rows added to its tables. Its thresholds and interactions stay.
+    """The model with these rows added to its counts. Its thresholds and interactions stay.
 
-    The earlier coefficients are the prior for the new rows. The subtypes are learned again, with
-    patients drawn from the earlier network in place of the earlier rows.
+    The earlier posterior is the coefficients' prior. The subtypes are refitted, with rows sampled
+    from the earlier network in place of the earlier rows.
     """
     if (named := model.decision.positive) is not None:
         cohort = replace(cohort, positive=model.codebook.target.states.index(named))
@@ -35,21 +39,20 @@ def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
     codebook = replace(model.codebook, findings=findings)
     earlier, moved = _extended(model, codebook)
     idle = [name for name in codebook.position if not model.network.parents[name]]
-    sample = TrainingSet.of(
+    data = TrainingSet.of(
         cohort, kept_rows(cohort, 0), codebook, earlier.segments, idle, 0, earlier
     )
 
-    before, added = _replayed(model, moved), Patients.of(sample)
-    patients = Patients(
+    before, added = _synthetic_patients(model, moved), WeightedRows.of(data)
+    patients = WeightedRows(
         np.concatenate([before.codes, added.codes]),
         np.concatenate([before.labels, added.labels]),
         np.concatenate([before.weights, added.weights]),
         before.size + added.size,
     )
-    problem, mean = problem_of(sample, earlier), _recentred(earlier, sample)
+    problem, mean = logistic_problem(data, earlier), _recentred(earlier, data)
     solution = problem.newton(mean, inverse(earlier.covariance), mean)
-    regression = fitted_regression(sample, earlier, problem, solution, patients.size)
-    updated = build_model(sample, regression, patients, 0)
+    updated = default_model(RiskFit(data, earlier, problem, solution, {}), 0, patients)
     return replace(updated, decision=model.decision, conflict_limit=model.conflict_limit)
 
 
@@ -81,26 +84,26 @@ def _extended(model: SubtypeModel, codebook: Codebook) -> tuple[Regression, Indi
     return replace(fit, basis=padded(basis), counts=counts, **by_state), moved
 
 
-def _recentred(earlier: Regression, sample: TrainingSet) -> Floats:
+def _recentred(earlier: Regression, data: TrainingSet) -> Floats:
     """The earlier coefficients, with intercepts that give the earlier patients the same mean scores
     under the new tables and base rate."""
-    states, shares = sample.states, earlier.counts.sum(axis=1)
+    states, shares = data.states, earlier.counts.sum(axis=1)
     shares *= (earlier.weights / (states.by_finding(shares) + 1e-9))[states.columns]
-    lost = shares @ (earlier.ratios - sample.ratios[0])
-    lost += np.log(class_shares(earlier.class_rows) / sample.base_rate)
+    lost = shares @ (earlier.ratios - data.ratios[0])
+    lost += np.log(class_shares(earlier.class_rows) / data.base_rate)
     coefficients = earlier.coefficients.copy()
     coefficients[1 + len(earlier.weighted) :: len(earlier.factors)] += lost[1:] - lost[0]
     return coefficients
 
 
-def _replayed(model: SubtypeModel, moved: Indices) -> Patients:
+def _synthetic_patients(model: SubtypeModel, moved: Indices) -> WeightedRows:
     """Rows drawn from a model's network, which stand for those that it was learned from."""
-    order, drawn = list(model.network.states), model.network.sample_codes(_REPLAYED, 0)
+    order, drawn = list(model.network.states), model.network.sample_codes(_SYNTHETIC_ROWS, 0)
     codes = drawn[:, [order.index(name) for name in model.codebook.position]]
     size = model.regression.class_rows.sum() / model.regression.rows_per_patient
-    return Patients(
+    return WeightedRows(
         moved.astype(np.int32)[model.states.first + codes],
         drawn[:, order.index(model.codebook.target.name)].astype(np.intp),
-        np.full(_REPLAYED, size / _REPLAYED),
+        np.full(_SYNTHETIC_ROWS, size / _SYNTHETIC_ROWS),
         size,
     )

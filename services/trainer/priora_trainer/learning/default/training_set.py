@@ -1,4 +1,4 @@
-"""A cohort's rows as the default model reads them, with tables fitted on all and without each."""
+"""A cohort encoded for the default model, with cross-fitted likelihood ratios."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,45 +10,44 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from priora.codebook import Codebook
-from priora.model.regression import Design, Regression, Terms
+from priora.model.regression import DesignMatrix, FeatureMap, Regression
 from priora.model.states import StateIndex, weighted_sums
-from priora.numerics.arrays import Floats, Indices, normalised
+from priora.numerics.arrays import Codes, Floats, Indices, normalised
 from priora_trainer.cohort import Cohort
-from priora_trainer.learning.default.factors import expected_scores
+from priora_trainer.learning.default.factor_analysis import expected_scores
 from priora_trainer.learning.default.knots import is_unordered
-from priora_trainer.learning.default.tables import Tables, fit_tables, with_pooled_tails
+from priora_trainer.learning.default.likelihoods import (
+    Likelihoods,
+    fit_likelihoods,
+    with_pooled_tails,
+)
 
-FOLDS = 10
-
-_MOST_ROWS, _MOST_VALUES = 100_000, 10_000_000
-"""Of the rows that are kept for the regression. The tables count every row."""
-
-_FURTHEST = 3.5
-"""The most standard units from the mean at which a state lies on an axis."""
+FOLDS = 10  # so that cross-fitted tables are nearly those of all rows
+_MAX_ROWS, _MAX_VALUES = 100_000, 10_000_000  # bound the regression's time; tables count all rows
+_MAX_SCORE = 3.5  # in standard deviations, so that a rare state cannot dominate the subtypes
 
 
 def kept_rows(cohort: Cohort, seed: int) -> Indices:
-    """All rows, or in a large cohort as many of each class as fit. A rare class loses none."""
+    """All rows, or a large cohort undersampled to an equal cap on each class."""
     sizes = np.bincount(cohort.labels)
     width = max(cohort.values.shape[1], 10) * max(len(sizes) - 1, 1)
-    room = max(min(_MOST_ROWS, _MOST_VALUES // width), 50 * len(sizes))
+    room = max(min(_MAX_ROWS, _MAX_VALUES // width), 50 * len(sizes))
     if len(cohort) <= room:
         return np.arange(len(cohort))
     rising = np.sort(sizes)
-    most = ((room - (rising.cumsum() - rising)) // np.arange(len(sizes), 0, -1)).max()
+    cap = ((room - (rising.cumsum() - rising)) // np.arange(len(sizes), 0, -1)).max()
     shuffled = np.random.default_rng(seed).permutation(len(cohort))
     by_class = np.split(shuffled[cohort.labels[shuffled].argsort(kind="stable")], sizes.cumsum())
-    return np.sort(np.concatenate([rows[:most] for rows in by_class]))
+    return np.sort(np.concatenate([rows[:cap] for rows in by_class]))
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`spans`, `codes`, `labels`, `weights` and `folds` describe the kept rows. A code is that of
-    the nearest knot, where each patient is counted. A weight is the part of a patient in a row.
+    """`spans`, `codes` (the nearest knots), `labels`, `weights` and `folds` describe the kept rows.
 
-    `counts` is states by classes, in patients. `tables` has a sample for all rows, and then one
-    without each fold. Findings that are not `active` say nothing of the class.
-    `class_rows` includes those of an earlier fit, and `new_rows` and `new_patients` do not.
+    `counts` is states by classes, in effective patients. `tables` has one fit on all rows, and then
+    one without each fold. Findings that are not `active` are independent of the class. `class_rows`
+    includes the rows of an earlier fit, and `new_rows` and `new_patients` do not.
     """
 
     codebook: Codebook
@@ -56,7 +55,7 @@ class TrainingSet:
     segments: Indices
     active: NDArray[np.bool_]
     spans: Floats
-    codes: NDArray[np.int32]
+    codes: Codes
     labels: Indices
     weights: Floats
     folds: Indices
@@ -65,7 +64,7 @@ class TrainingSet:
     new_rows: Indices
     new_patients: float
     positive: int | None
-    tables: Tables
+    tables: Likelihoods
 
     @classmethod
     def of(
@@ -78,7 +77,7 @@ class TrainingSet:
         seed: int,
         earlier: Regression | None = None,
     ) -> Self:
-        """The counts of an `earlier` fit are added to every sample."""
+        """The counts of an `earlier` fit are added to those of every fold."""
         states, classes = StateIndex(codebook.findings), len(codebook.target.states)
         folds, width = cohort.by_patient.fold_numbers(FOLDS, seed), FOLDS * classes
         strata, by_stratum = folds * classes + cohort.labels, np.empty((len(states), width))
@@ -89,7 +88,8 @@ class TrainingSet:
             by_stratum[states.of(column)], codes[:, column] = tally.reshape(size, -1)[1:], own[kept]
         by_fold = by_stratum.reshape(-1, FOLDS, classes).swapaxes(0, 1)
         counts = by_fold.sum(axis=0) + (earlier.counts if earlier else 0)
-        samples = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
+        by_fit = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
+        pooled = with_pooled_tails(codebook, states, segments, by_fit)
         new_rows = np.bincount(cohort.labels, minlength=classes)
         active = ~np.isin(list(codebook.position), list(idle))
         return cls(
@@ -107,9 +107,7 @@ class TrainingSet:
             new_rows,
             float(cohort.weights.sum()),
             cohort.positive,
-            fit_tables(
-                states, segments, with_pooled_tails(codebook, states, segments, samples), active
-            ),
+            fit_likelihoods(states, segments, pooled, active),
         )
 
     def __len__(self) -> int:
@@ -130,7 +128,7 @@ class TrainingSet:
 
     @cached_property
     def strongest(self) -> Indices:
-        """The active findings, by how far each moves the log scores. Ties go by name."""
+        """The active findings, by falling variance of their log likelihood ratios, then name."""
         ratios = self.ratios[0]
         squares = (ratios - (ratios @ self.base_rate)[:, None]) ** 2 @ self.base_rate
         strengths = self.states.by_finding(self.shares * squares)
@@ -144,9 +142,9 @@ class TrainingSet:
 
     @cached_property
     def scores(self) -> Floats:
-        """Each state's place on its finding's scale, standardised: the normal score of its rank.
+        """Each state's standardised normal score, from its mid-rank.
 
-        States with no order are placed by what they say about the classes, and a blank is central.
+        Nominal states take `leading_ratio` instead, and a blank is central.
         """
         states, scaled = self.states, self.shares * (self.segments >= 0)
         ranks = scaled.cumsum() - scaled / 2
@@ -159,14 +157,11 @@ class TrainingSet:
 
     @cached_property
     def axes(self) -> Floats:
-        """States by two ways in which a finding can go with others: its score, and being blank.
-
-        A rare state is not put far out for being rare, or a few patients would shape the subtypes.
-        """
+        """States by the two variables in which findings correlate: score, and being blank."""
         axes = np.column_stack([self.scores, self._standardised((self.segments < 0).astype(float))])
         if len(axes):
             furthest = np.maximum.reduceat(np.abs(axes), self.states.first)
-            axes /= np.maximum(furthest / _FURTHEST, 1)[self.states.columns]
+            axes /= np.maximum(furthest / _MAX_SCORE, 1)[self.states.columns]
         return axes
 
     @cached_property
@@ -181,8 +176,7 @@ class TrainingSet:
         return standardised
 
     def leading_ratio(self, column: int) -> Floats:
-        """What each of a finding's states says about the classes, as one centred number: the first
-        principal component of its log likelihood ratios."""
+        """The first principal component, across classes, of a finding's log likelihood ratios."""
         own = self.states.of(column)
         ratios = self.ratios[0, own] - self.shares[own] @ self.ratios[0, own]
         ratios -= (ratios @ self.base_rate)[:, None]
@@ -197,9 +191,9 @@ class TrainingSet:
 
     @cached_property
     def expected(self) -> Floats | None:
-        """Rows by findings: the score that a factor analysis expects of an unknown value, else 0.
+        """Rows by findings: unknown scores imputed by factor analysis, and 0 for known ones.
 
-        Without it, a finding's coefficient would grow to stand in for the gaps of its neighbours.
+        Without them, a coefficient would grow to make up for gaps in correlated findings.
         """
         if self.known.all():
             return None
@@ -216,14 +210,14 @@ class TrainingSet:
             ratios[rows] = self.states.sums(self.ratios[1 + fold], self.spans[rows])
         return ratios
 
-    def design(self, terms: Terms) -> Design:
-        """An unknown value counts by each function's trend, at the score that is expected of it."""
+    def design(self, terms: FeatureMap) -> DesignMatrix:
+        """For an unknown value, each feature is its linear regression on the imputed score."""
         ratios, functions = self.held_out_ratios, self.values_of(terms.basis, terms.owners)
         if self.expected is not None:
-            levers = self.shares * self.scores
-            trends = self.states.by_finding(levers[:, None] * self.ratios[0])
+            moments = self.shares * self.scores
+            trends = self.states.by_finding(moments[:, None] * self.ratios[0])
             ratios = ratios + self.expected[:, :, None] * trends
-            trends = (levers[terms.places(self.states)] * terms.basis).sum(axis=1)
+            trends = (moments[terms.places(self.states)] * terms.basis).sum(axis=1)
             functions += self.expected[:, terms.owners] * trends
         return terms.design(ratios, functions)
 

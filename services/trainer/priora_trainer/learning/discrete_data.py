@@ -1,4 +1,4 @@
-"""Rows of discrete variables, laid out to be counted."""
+"""Rows of discrete variables, laid out for fast contingency tables."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,23 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook import Codebook
-from priora.numerics.arrays import Floats
-from priora_trainer.cohort import Cohort, Rows
+from priora.numerics.arrays import Codes, Floats, Indices
+from priora_trainer.cohort import Cohort
 
-Flags = NDArray[np.bool_]
-Parents = Mapping[str, Sequence[str]]
+type Mask = NDArray[np.bool_]
+type Parents = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Sample:
+class DiscreteData:
     """`codes` is variables by rows, with -1 for unknown, and `sizes` counts each one's states.
 
     Variables are sorted by name, so that nothing learned depends on the order of the columns.
     """
 
     names: tuple[str, ...]
-    sizes: NDArray[np.intp]
-    codes: NDArray[np.int32]
+    sizes: Indices
+    codes: Codes
 
     @classmethod
     def of_columns(
@@ -57,24 +57,24 @@ class Sample:
         return {name: variable for variable, name in enumerate(self.names)}
 
     @cached_property
-    def complete(self) -> Flags:
+    def complete(self) -> Mask:
         """Whether each variable is known in every row."""
         return np.asarray(self.codes.min(axis=1, initial=0) >= 0)
 
     @cached_property
     def bits(self) -> NDArray[np.uint64]:
-        """For each state of each variable in turn, the set of rows that are in it."""
+        """A bitset of rows for each state of each variable."""
         packed = np.zeros((self.sizes.sum(), -(-len(self) // 64) * 8), dtype=np.uint8)
         for codes, size, end in zip(self.codes, self.sizes, self.sizes.cumsum(), strict=True):
             rows = np.packbits(codes == np.arange(size, dtype=np.int32)[:, None], axis=1)
             packed[end - size : end, : rows.shape[1]] = rows
         return packed.view(np.uint64)
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, rows: Indices) -> Self:
         return replace(self, codes=self.codes.take(rows, axis=1))
 
     def count(self, family: Sequence[int]) -> Floats:
-        """The table of these variables, over the rows in which all of them are known."""
+        """The contingency table of these variables, over the rows in which all are known."""
         members = list(family)
         codes, shape = self.codes[members], self.sizes[members].tolist()
         if not self.complete[members].all():

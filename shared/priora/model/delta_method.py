@@ -1,4 +1,4 @@
-"""90% intervals by the delta method on the log odds. Nothing is drawn at random."""
+"""90% intervals by the delta method on the log odds."""
 
 from statistics import NormalDist
 
@@ -12,8 +12,8 @@ Z_SCORE = NormalDist().inv_cdf(0.95)
 
 @kernel
 def log_odds_variances(served: Floats, covariance: Floats) -> Floats:
-    """From the covariance of the classes' log scores. A class's log odds move as its score does
-    against the mean score of its rivals."""
+    """c' V c for each class, where V is the covariance of the classes' log scores. The gradient c
+    is 1 for that class, and -p_k / (1 - p) for each other class k."""
     variances = np.zeros(len(served))
     for label in range(len(served)):
         contrast = -served
@@ -34,7 +34,7 @@ def interval_ends(served: Floats, variances: Floats) -> Floats:
     ends = np.empty((len(served), 2))
     for label, own in enumerate(served):
         rest = served[:label].sum() + served[label + 1 :].sum()  # 1 - own would lose digits
-        factor = np.exp(min(Z_SCORE * np.sqrt(variances[label]), 500.0))
+        factor = np.exp(min(Z_SCORE * np.sqrt(variances[label]), 500.0))  # exp overflows at 709
         ends[label, 0] = min(own / (own + rest * factor), own)
         ends[label, 1] = max(own * factor / (own * factor + rest), own)
     return ends
