@@ -1,5 +1,4 @@
-"""Models of format 1 that were calibrated after inference. They are served as they were validated,
-and no longer trained."""
+"""Models of format 1 that were calibrated after inference. They are served, but not trained."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -89,9 +88,8 @@ class Scorecard(Model):
         others = 1 - np.eye(len(p))
         q, rest = others @ p, others @ served
         sampling = interval_ends(p, log_odds_variances(served, covariance)).T - p
-        fall, rise = np.minimum(
-            np.hypot(sampling, Z_SCORE * np.sqrt(residual_variance * p * q)), [p, q]
-        )
+        residual = Z_SCORE * np.sqrt(residual_variance * p * q)
+        fall, rise = np.minimum(np.hypot(sampling, residual), [p, q])
         lowest, highest = served * (1 - fall / p), served * (1 + rise / p)
         with np.errstate(invalid="ignore"):
             low = lowest / (lowest + rest * (1 + fall / q))
@@ -135,17 +133,12 @@ class Scorecard(Model):
             for key in ("weight", "slopes", "share", "loadings", "uniqueness", "by_factor")
         )
         lifts, position = self._lifts_and_position(sums)
-        score_weights = loadings / uniqueness[:, None]
-        fixed = [
-            share,
-            share**2,
-            *(score_weights * loadings).T,
-            score_weights[:, 0] * loadings[:, 1],
-        ]
+        scaled = loadings / uniqueness[:, None]
+        fixed = [share, share**2, *(scaled * loadings).T, scaled[:, 0] * loadings[:, 1]]
         constants = np.column_stack([by_factor[:, 0], by_factor[:, 1], *fixed])
         constants = np.broadcast_to(constants, (*lifts.shape[:-1], constants.shape[-1]))
-        adjusted_score = weight[:, None] * lifts + slopes * position
-        return np.concatenate([lifts, adjusted_score, constants, score_weights * position], axis=-1)
+        full = weight[:, None] * lifts + slopes * position
+        return np.concatenate([lifts, full, constants, scaled * position], axis=-1)
 
     def _lifts_and_position(self, sums: Floats) -> tuple[Floats, Floats]:
         floored = np.maximum(sums[..., :-1], 1e-12)
@@ -169,12 +162,8 @@ class Scorecard(Model):
         _, blend, factors = self._context(totals)
         runs = totals[:, :-7].reshape(len(totals), 4, len(self.base_rate))
         unknown = self._terms["by_factor"].sum(axis=0) - runs[:, 2:]
-        adjusted_score = (
-            runs[:, 1] + self.weighting["offsets"] + (factors[:, :, None] * unknown).sum(1)
-        )
-        scores = (
-            np.log(self.base_rate) + runs[:, 0] + blend[:, None] * (adjusted_score - runs[:, 0])
-        )
+        full = runs[:, 1] + self.weighting["offsets"] + (factors[:, :, None] * unknown).sum(1)
+        scores = np.log(self.base_rate) + runs[:, 0] + blend[:, None] * (full - runs[:, 0])
         # Softmax, floored so that no probability underflows to 0.
         return normalised(np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -700)))
 
@@ -199,14 +188,13 @@ class Scorecard(Model):
 
         moments = terms["blur"][states.columns, None] * self._by_state[:, -1:]
         alone, positions = self._lifts_and_position(self._by_state)
-        binning_errors = weight * states.by_finding(moments * alone)
-        binning_errors += blend * terms["slopes"] * states.by_finding(moments * positions)
-        binning_errors *= spans[:, 1:] - spans[:, :1] == 1
+        binning = weight * states.by_finding(moments * alone)
+        binning += blend * terms["slopes"] * states.by_finding(moments * positions)
+        binning *= spans[:, 1:] - spans[:, :1] == 1
 
         covariance = design @ self._covariance @ design.T + np.diag(variances.sum(axis=0))
-        return covariance + binning_errors.T @ binning_errors, self.weighting["misfit"] * min(
-            known_share / 0.1, 1
-        )
+        fade = min(known_share / 0.1, 1)  # one finding alone has no dependence to miss
+        return covariance + binning.T @ binning, self.weighting["misfit"] * fade
 
     @cached_property
     def _patients(self) -> Floats:

@@ -20,7 +20,7 @@ from priora.model.states import StateIndex
 from priora.numerics.arrays import Floats, Indices
 from priora.numerics.kernels import kernel
 
-_OVERLAP = 0.4  # the part of a table's error that the regression does not correct
+_OVERLAP = 0.4  # the part of a table's variance that the regression does not correct
 _DEPENDENCE = 5.0  # the greatest variance due to dependence that the network misses
 _SKEW = 0.75
 """Widens the side towards 0 or 1, since data bound a small risk far better from above."""
@@ -34,11 +34,8 @@ class SubtypeIntervals:
     ) -> None:
         self._fit, self._unexplained, self._states = fit, unexplained, states
         self._likelihoods, self._patients = likelihoods, states.by_finding(fit.counts)
-        self._scores, self._places, self._weights = (
-            fit.by_state(states)[1],
-            fit.places(states),
-            fit.weights,
-        )
+        self._scores, self._weights = fit.by_state(states)[1], fit.weights
+        self._places = fit.places(states)
         self._base_rate_covariance = np.diag(1 / (fit.class_rows / fit.rows_per_patient + 0.5))
 
     def of(self, patient: Patient, served: Floats, *, certain_prior: bool) -> Floats:
@@ -63,9 +60,9 @@ class SubtypeIntervals:
         counted = _OVERLAP * weights * (weights + 2 * (1 - explained)) + (1 - explained) ** 2
         rest = np.diag(np.abs(counted) * self._fit.retained_variance @ table_variances)
         variances = explained**2 * log_odds_variances(served, regression)
-        variances += log_odds_variances(
-            served, rest if certain_prior else rest + self._base_rate_covariance
-        )
+        if not certain_prior:
+            rest += self._base_rate_covariance
+        variances += log_odds_variances(served, rest)
         if (count := np.count_nonzero(known)) > 1:
             variances += _DEPENDENCE * (1 - explained) * (self._unexplained @ known) / count
         certainty = 2 * patient.posterior - 1
@@ -120,7 +117,7 @@ def _by_finding(
         for label in range(classes if known[column] else 0):
             count = patients[column, label]
             matching = min(variances[column, label], 1) * count
-            # Of a log proportion, with Jeffreys' prior.
+            # The variance of a log proportion, with Jeffreys' prior.
             variances[column, label] = 1 / (matching + 0.5) - 1 / (count + 0.5)
     divergence = max(divergence, 0) * 2 / max(1 - (base_rate**2).sum(), 1e-9)
     return np.exp(-divergence / 8) / np.sqrt(1 + divergence / 4), variances, expected

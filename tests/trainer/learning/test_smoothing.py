@@ -1,4 +1,5 @@
 from importlib.resources import files
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -64,9 +65,7 @@ def test_the_als_papers_graph_on_the_synthetic_cohort(smoothing, lowest, highest
 
 
 def test_the_documented_patient_gets_the_documented_probability():
-    rows = (
-        [("yes", "high")] * 16 + [("yes", "low")] * 4 + [("no", "high")] * 8 + [("no", "low")] * 72
-    )
+    rows = np.repeat([*product(["yes", "no"], ["high", "low"])], [16, 4, 8, 72], axis=0)
     frame = pd.DataFrame(rows, columns=["disease", "test"])
     network = learn(frame, smoothing="bdeu", calibrate=False).network
     assert network.posterior("disease", {"test": "high"})["yes"] == pytest.approx(0.663, abs=5e-4)

@@ -32,7 +32,6 @@ def learn_graph(
 def add_learned_arcs(
     graph: ConstrainedGraph, data: DiscreteData, plan: NetworkPlan, target: str | None, seed: int
 ) -> None:
-    """Adds the learned arcs to the required ones."""
     if plan.structure == "search":
         _search(graph, data, plan, np.random.default_rng(seed))
     elif plan.structure == "pc":
@@ -60,7 +59,6 @@ def _search(
     if data.complete.all():
         search.tabu(random)
     else:
-        LocalSearch(
-            graph, FamilyScorer(gibbs_impute(data, graph.parent_sets(), random), plan.score)
-        ).tabu(random)
+        imputed = gibbs_impute(data, graph.parent_sets(), random)
+        LocalSearch(graph, FamilyScorer(imputed, plan.score)).tabu(random)
         LocalSearch(graph, FamilyScorer(data, plan.score)).climb_sideways()

@@ -10,11 +10,7 @@ from priora.model.states import StateIndex
 from priora.network import Network
 from priora.numerics.arrays import Floats, Indices, normalised
 from priora_trainer.learning.default.correlations import excess_correlations
-from priora_trainer.learning.default.latent_classes import (
-    LinkedFindings,
-    WeightedRows,
-    fit_subtypes,
-)
+from priora_trainer.learning.default.latent_classes import Children, WeightedRows, fit_subtypes
 from priora_trainer.learning.default.monotone import monotone_scales
 from priora_trainer.learning.default.potentials import RiskPotentials
 from priora_trainer.learning.default.training_set import TrainingSet
@@ -53,7 +49,7 @@ def build_model(
         counts = data.counts[places] + _SMOOTHED_PATIENTS * data.tables.likelihoods[0, places]
         margins = counts / own.by_finding(counts)[own.columns] * data.base_rate
         fitted, joint = fit_subtypes(
-            LinkedFindings(
+            Children(
                 own,
                 data.segments[places],
                 data.unordered[linked],

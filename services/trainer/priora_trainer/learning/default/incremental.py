@@ -14,14 +14,10 @@ from priora_trainer.learning.default.fit import RiskFit, default_model, logistic
 from priora_trainer.learning.default.knots import with_outer_knots
 from priora_trainer.learning.default.latent_classes import WeightedRows
 from priora_trainer.learning.default.logistic import inverse
-from priora_trainer.learning.default.training_set import (
-    TrainingSet,
-    class_shares,
-    kept_rows,
-    padded,
-)
+from priora_trainer.learning.default.terms import padded
+from priora_trainer.learning.default.training_set import TrainingSet, class_shares, kept_rows
 
-_SYNTHETIC_ROWS = 10_000  # synthetic rows: Monte Carlo error against time
+_SYNTHETIC_ROWS = 10_000  # Monte Carlo error against time
 
 
 def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
@@ -39,9 +35,8 @@ def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
     codebook = replace(model.codebook, findings=findings)
     earlier, moved = _extended(model, codebook)
     idle = [name for name in codebook.position if not model.network.parents[name]]
-    data = TrainingSet.of(
-        cohort, kept_rows(cohort, 0), codebook, earlier.segments, idle, 0, earlier
-    )
+    kept = kept_rows(cohort, 0)
+    data = TrainingSet.of(cohort, kept, codebook, earlier.segments, idle, 0, earlier)
 
     before, added = _synthetic_patients(model, moved), WeightedRows.of(data)
     patients = WeightedRows(

@@ -13,9 +13,10 @@ from priora_trainer.learning.default.terms import (
     Pair,
     TermKind,
     basis_functions,
+    padded,
     pair_terms,
 )
-from priora_trainer.learning.default.training_set import TrainingSet, padded
+from priora_trainer.learning.default.training_set import TrainingSet
 
 _ALPHA = 0.02  # the family-wise error rate of the score tests
 _MIN_GAIN = 2.0  # in held-out log likelihood: missed arcs against false ones
@@ -38,7 +39,7 @@ def find_pairs(data: TrainingSet, logs: Floats) -> dict[Pair, float]:
     found: dict[Pair, float] = {}
     trees, refused = np.arange(len(data.active)), 0
     for pair in _proposals(data, rows, logs):
-        if len(found) == MOST_ARCS or refused > len(found) + 2:
+        if len(found) == MOST_ARCS or refused > len(found) + 2:  # later proposals are weaker
             break
         if trees[pair[0]] == trees[pair[1]]:
             continue
@@ -106,11 +107,8 @@ def _proposals(data: TrainingSet, rows: Indices, logs: Floats) -> Iterator[Pair]
         own = basis_functions(data, column)
         nonlinear = [function for function in own if function.kind is not TermKind.LINE]
         # Of a scale's curves only the quadratic is tried. A nominal finding has only indicators.
-        extra += (
-            nonlinear[: sum(f.kind is TermKind.STEP for f in own) + 1]
-            if len(nonlinear) < len(own)
-            else own
-        )
+        steps = sum(function.kind is TermKind.STEP for function in own)
+        extra += nonlinear[: steps + 1] if len(nonlinear) < len(own) else own
     owners = np.array([function.column for function in extra], np.intp)
     values = data.values_of(padded([function.values for function in extra]), owners)
     values = np.hstack([data.positions[rows][:, free], values[rows]]).astype(np.float32)
@@ -118,7 +116,7 @@ def _proposals(data: TrainingSet, rows: Indices, logs: Floats) -> Iterator[Pair]
 
     statistics = np.zeros((len(owners), len(owners)), np.float32)
     for residual, variance in zip(residuals, variances, strict=True):
-        # Average robust and model variances: each fails where cases are absent or unexpected.
+        # The empirical variance is too small without cases, and the model's with unexpected ones.
         roots = squares * np.sqrt(weights * (residual**2 + variance) / 2, dtype=np.float32)[:, None]
         scores = values.T @ (values * (weights * residual).astype(np.float32)[:, None])
         np.maximum(statistics, scores**2 / (roots.T @ roots + 1e-9), out=statistics)

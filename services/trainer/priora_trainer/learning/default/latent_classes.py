@@ -40,7 +40,7 @@ _RIDGE = 10.0  # the prior precision of a loading
 _MARGIN_WEIGHTS = (4.0, 30.0)  # bound the multiple, n / 700, which grows as sampling error shrinks
 
 
-class LinkedFindings(NamedTuple):
+class Children(NamedTuple):
     """The subtype's children. `axes` are those of `TrainingSet`; `margins` is P(state, class)."""
 
     states: StateIndex
@@ -75,12 +75,12 @@ class WeightedRows(NamedTuple):
 
 
 def fit_subtypes(
-    linked: LinkedFindings, patients: WeightedRows, risk: RiskPotentials, seed: int
+    children: Children, patients: WeightedRows, risk: RiskPotentials, seed: int
 ) -> tuple[Conditionals, Floats]:
     """The findings' tables, and P(class, subtype)."""
-    states, random = linked.states, np.random.default_rng(seed)
-    columns, axes = states.columns, linked.axes
-    base_rate = linked.margins[states.of(0)].sum(axis=0)
+    states, random = children.states, np.random.default_rng(seed)
+    columns, axes = states.columns, children.axes
+    base_rate = children.margins[states.of(0)].sum(axis=0)
     count = _MANY if patients.size >= _ENOUGH_FOR_MANY else _FEW
     steps = int(np.clip(patients.size / 10, _MIN_STEPS, _MAX_STEPS))
     batch = min(_BATCH, len(patients.labels) // 2 + 16)
@@ -88,13 +88,13 @@ def fit_subtypes(
     steps = int(np.clip(_EFFORT * patients.size / effort, _MIN_STEPS_IF_WIDE, steps))
     batches = patients.draw(steps * batch, random).reshape(steps, batch)
     slopes, points, sizes = _initialise(
-        linked, patients.codes[np.unique(batches.ravel()[:2000])], count, random
+        children, patients.codes[np.unique(batches.ravel()[:2000])], count, random
     )
-    frequencies = linked.margins.sum(axis=1)
+    frequencies = children.margins.sum(axis=1)
     offsets, shares = np.log(frequencies), np.log(sizes + 2)
     deviations = np.zeros((len(states), points.shape[1]))
     # Nominal states need loadings of their own. Ordered ones deviate less from their slope.
-    flexibility = np.where(linked.unordered, 1.0, 0.5)[columns, None]
+    flexibility = np.where(children.unordered, 1.0, 0.5)[columns, None]
     pair_rows = {
         arc: _pair_counts(states, patients.codes[:, arc][batches.ravel()], arc)
         for arc in risk.pairs
@@ -116,7 +116,7 @@ def fit_subtypes(
                 "pkh,pskh->ps", tables.marginals[states.of(arc[0])] * joint, tables.arcs[arc]
             )
             model *= np.exp(change[states.of(arc[0]), None] + change[states.of(arc[1])])
-            correction = _dependence(linked, arc, rows, model, patients.size)
+            correction = _dependence(children, arc, rows, model, patients.size)
             pairs[arc] = pairs[arc] + correction[:, :, None]
         offsets[:] += change
         return replace(risk, pairs=pairs)
@@ -128,7 +128,7 @@ def fit_subtypes(
         if risk.pairs and step % 8 == 7 and step < steps / 2:  # then Adam converges undisturbed
             risk = match_frequencies()
         loadings, _, tables, joint = current()
-        d_effects, d_shares = _gradients(linked, patients, rows, tables, joint)
+        d_effects, d_shares = _gradients(children, patients, rows, tables, joint)
         d_loadings, ridge = d_effects @ points, _RIDGE / patients.size
         gradients = [
             d_effects.sum(axis=1),
@@ -140,9 +140,9 @@ def fit_subtypes(
         ]
         adam.step(gradients, _RATE * min(1, 2 * (1 - step / steps)))
     _, effects, tables, joint = current()
-    for _ in range(_MONOTONE_ROUNDS if linked.monotone else 0):
+    for _ in range(_MONOTONE_ROUNDS if children.monotone else 0):
         effects += np.log(frequencies / np.tensordot(tables.marginals, joint))[:, None]
-        effects = without_reversals(states, linked.monotone, risk, tables, effects)
+        effects = without_reversals(states, children.monotone, risk, tables, effects)
         tables = conditionals(states, risk, effects)
         joint = tables.classes * softmax(shares)
     # Restoring the exact base rate moves the intercepts, by little if the subtypes fit.
@@ -150,18 +150,14 @@ def fit_subtypes(
 
 
 def _gradients(
-    linked: LinkedFindings,
-    patients: WeightedRows,
-    rows: Indices,
-    tables: Conditionals,
-    joint: Floats,
+    children: Children, patients: WeightedRows, rows: Indices, tables: Conditionals, joint: Floats
 ) -> tuple[Floats, Floats]:
     """The objective's gradients in g and in the subtypes' log shares.
 
     Each is the posterior's expected counts less the model's. A margin counts as rows in which only
     that finding is known.
     """
-    states, codes, labels = linked.states, patients.codes[rows], patients.labels[rows]
+    states, codes, labels = children.states, patients.codes[rows], patients.labels[rows]
     members = joint[labels]
     for (parent, child), table in tables.arcs.items():
         above, own = codes[:, parent], codes[:, child]
@@ -175,7 +171,7 @@ def _gradients(
 
     alone = tables.marginals * joint
     weight = np.clip(patients.size / 700, *_MARGIN_WEIGHTS)
-    alone *= (weight * linked.margins / alone.sum(axis=2))[:, :, None]
+    alone *= (weight * children.margins / alone.sum(axis=2))[:, :, None]
     by_finding = states.by_finding(alone)
     implied += by_finding.sum(axis=0)
     shares, in_subtype = joint.sum(axis=0), implied.sum(axis=0)
@@ -226,14 +222,14 @@ def _e_step(
 
 
 def _initialise(
-    linked: LinkedFindings, codes: Codes, count: int, random: np.random.Generator
+    children: Children, codes: Codes, count: int, random: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Each finding's slopes, and each subtype's point and size, by k-means on principal components.
 
     It is only a start, so ten iterations do, and floors keep the slopes finite and above zero.
     """
-    varied = linked.states.by_finding(np.abs(linked.axes)) > 0
-    positions = (linked.axes[linked.states.first + codes] * (codes >= 0)[:, :, None])[:, varied]
+    varied = children.states.by_finding(np.abs(children.axes)) > 0
+    positions = (children.axes[children.states.first + codes] * (codes >= 0)[:, :, None])[:, varied]
     axes, variances = principal_axes(positions, 0.0, _RANK)
     components = positions @ axes
     centres = components[random.choice(len(components), count, replace=len(components) < count)]
@@ -258,10 +254,11 @@ def _pair_counts(states: StateIndex, codes: Codes, arc: Pair) -> Floats:
 
 
 def _dependence(
-    linked: LinkedFindings, arc: Pair, observed: Floats, model: Floats, patients: float
+    children: Children, arc: Pair, observed: Floats, model: Floats, patients: float
 ) -> Floats:
     """log(observed / expected) for each pair of states, with kernel smoothing and pseudo-counts."""
-    down, across = (smoothing_kernels(linked.segments[linked.states.of(c)])[:2][-1] for c in arc)
+    segments = (children.segments[children.states.of(column)] for column in arc)
+    down, across = (smoothing_kernels(own)[:2][-1] for own in segments)  # the least smoothing
     seen, expected = (
         down @ table @ across + 2 / patients for table in (observed, model / model.sum())
     )

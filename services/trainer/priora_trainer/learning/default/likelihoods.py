@@ -1,5 +1,4 @@
-"""Estimates P(state | class) by kernel smoothing, Dirichlet smoothing and empirical Bayes
-shrinkage.
+"""P(state | class), by kernel smoothing, Dirichlet smoothing and empirical Bayes shrinkage.
 
 With n the counts smoothed over neighbouring states, and p the frequencies of all classes pooled:
 
@@ -42,10 +41,7 @@ class Likelihoods(NamedTuple):
 
 
 def fit_likelihoods(
-    states: StateIndex,
-    segments: Indices,
-    counts: Floats,
-    active: NDArray[np.bool_],
+    states: StateIndex, segments: Indices, counts: Floats, active: NDArray[np.bool_]
 ) -> Likelihoods:
     """From counts, fits by states by classes. A finding that is not `active` has relevance 0."""
     fits, _, classes = counts.shape
@@ -101,7 +97,7 @@ def smoothing_kernels(segments: Indices) -> Floats:
     """Gaussian kernels, widths by states by states, that are zero between segments."""
     together, places = segments[:, None] == segments, np.arange(len(segments)) / len(segments)
     widths = _WIDTHS if together.sum(axis=0).max() > 2 else _WIDTHS[:1]
-    kernels: Floats = np.exp(-0.5 * ((places[:, None] - places) / widths[:, None, None]) ** 2)
+    kernels = np.exp(-0.5 * ((places[:, None] - places) / widths[:, None, None]) ** 2)
     return np.where(together, kernels, 0)
 
 
@@ -115,7 +111,9 @@ def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
     own = column / convolve(column)
     near = convolve(counts) * own
     patients = near.sum(axis=-1, keepdims=True)
-    left_out = np.maximum(near - own, 0) + _PSEUDO_COUNTS * _leave_one_out_frequencies(column)
+    rest = np.maximum(column - 1, 0.5 / column.shape[-1])
+    pooled_loo = rest / (column.sum(axis=-1, keepdims=True) - column + rest)
+    left_out = np.maximum(near - own, 0) + _PSEUDO_COUNTS * pooled_loo
     loo = np.einsum("sck,bwsck->bws", counts, np.log(left_out, out=left_out))
     totals = np.log(np.maximum(patients - 1, 0) + _PSEUDO_COUNTS)[..., 0]
     loo -= np.einsum("sc,bwsc->bws", counts.sum(axis=2), totals)
@@ -124,9 +122,3 @@ def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
     retained_variance = (kept * patients * own * counts).sum(axis=(0, 2, 3))
     tables = (kept * near).sum(axis=0) + prior * normalised(column)
     return tables, retained_variance / np.maximum(counts.sum(axis=(1, 2)), 1)
-
-
-def _leave_one_out_frequencies(column: Floats) -> Floats:
-    rest = np.maximum(column - 1, 0.5 / column.shape[-1])
-    frequencies: Floats = rest / (column.sum(axis=-1, keepdims=True) - column + rest)
-    return frequencies

@@ -1,6 +1,7 @@
 """Monotonicity constraints on the risk score, by isotonic regression."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,17 +50,15 @@ def isotonic(data: TrainingSet, scores: Floats) -> Floats:
     """The scores, states by classes, with each constrained log odds made isotonic."""
     result = scores.copy()
     for scale in monotone_scales(data, data.states, list(range(len(data.active)))):
-        shares = data.shares[scale.states]
-
-        def rising(log_odds: Floats, shares: Floats = shares) -> Floats:
-            return np.transpose(
-                [isotonic_regression(each, weights=shares).x for each in log_odds.T]
-            )
-
+        rising = partial(_rising, shares=data.shares[scale.states])
         floor = _MIN_WEIGHT * rising(scale.log_odds(data.ratios[0]))
         own = -scale.direction * (floor + rising(scale.log_odds(scores) - floor))
         result[scale.states] = own + scores[scale.states, scale.positive, None]
     return result
+
+
+def _rising(columns: Floats, shares: Floats) -> Floats:
+    return np.transpose([isotonic_regression(each, weights=shares).x for each in columns.T])
 
 
 def refit_monotone(

@@ -18,7 +18,7 @@ from priora.codebook import Measurement
 from priora.model.regression import FeatureMap
 from priora.numerics.arrays import Floats
 from priora_trainer.learning.default.logistic import NormalPrior
-from priora_trainer.learning.default.training_set import TrainingSet, padded
+from priora_trainer.learning.default.training_set import TrainingSet
 
 type Pair = tuple[int, int]
 
@@ -163,6 +163,13 @@ def _assemble(
         np.array([TermKind.FIXED, *[TermKind.WEIGHT] * len(weighted), *kinds], np.intp),
     )
     return terms, prior
+
+
+def padded(functions: Sequence[Floats]) -> Floats:
+    basis = np.zeros((len(functions), max(map(len, functions), default=1)))
+    for row, function in zip(basis, functions, strict=True):
+        row[: len(function)] = function
+    return basis
 
 
 def basis_functions(data: TrainingSet, column: int) -> list[BasisFunction]:

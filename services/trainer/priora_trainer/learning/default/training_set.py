@@ -1,6 +1,6 @@
 """A cohort encoded for the default model, with cross-fitted likelihood ratios."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -230,10 +230,3 @@ class TrainingSet:
 def class_shares(rows: ArrayLike) -> Floats:
     """A class that is absent, as it may be from a fold, gets half a row."""
     return normalised(np.maximum(rows, 0.5))
-
-
-def padded(functions: Sequence[Floats]) -> Floats:
-    basis = np.zeros((len(functions), max(map(len, functions), default=1)))
-    for row, function in zip(basis, functions, strict=True):
-        row[: len(function)] = function
-    return basis
