@@ -18,8 +18,8 @@ from benchmarks.truths import (
     records_of,
 )
 from priora.diagnosis import EXTRAS, diagnose
-from priora.diagnosis.case import Case
 from priora.diagnosis.next_test import next_tests
+from priora.diagnosis.posterior import Case
 from priora.model import Patient
 from priora.numerics.arrays import normalised
 from priora.scores import auc

@@ -19,7 +19,7 @@ from priora.runtime.settings import Settings
 from priora.study import load_study
 from priora_api.inference import InferenceClient
 from priora_api.monitoring.collector import RegistryCollector
-from priora_api.monitoring.watch import DAYS, traffic
+from priora_api.monitoring.summary import DAYS, traffic
 from priora_api.web.context import Gateway
 from priora_trainer.experiment import Experiment
 from tests.services.samples import QUICK, flu_cohort

@@ -1,1 +1,1 @@
-"""The gateway: Priora's only public door."""
+"""The gateway: the only service that is exposed to callers."""

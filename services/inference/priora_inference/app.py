@@ -1,4 +1,4 @@
-"""The service's routes. The gateway has validated each request's shape, and names a version."""
+"""The inference service's routes. The gateway has validated each request, and names a version."""
 
 import hmac
 import re
@@ -24,6 +24,7 @@ from priora_inference.questions import QUESTIONS, Answer
 _HEAVY_AT_ONCE = 4
 """A question may use the whole memory budget, so few that could need much run at once."""
 _LIGHT_BYTES = 2**22
+"""At this size, even a full thread pool of questions needs only about a gigabyte."""
 _UNBOUNDED = ("joint", "most-probable", "sample")
 
 

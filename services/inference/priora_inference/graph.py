@@ -50,7 +50,7 @@ def graph(model: Model, strengths: list[tuple[str, str, float | None]]) -> dict[
         layout = drawing.lay_out(network.arcs, sizes, tallest=max(side, 500))
     else:
         layout = drawing.lay_out_in_plates(network.arcs, sizes, target, subtype)
-    paths = {arc: {"line": arrow.line, "head": arrow.head} for arc, arrow in layout.arrows.items()}
+    paths = {arc: _paths(arrow) for arc, arrow in layout.arrows.items()}
     arcs = {
         (parent, child): {
             "parent": parent,
@@ -69,10 +69,17 @@ def graph(model: Model, strengths: list[tuple[str, str, float | None]]) -> dict[
         "variables": [nodes[name] | {"box": box} for name, box in layout.boxes.items()],
         "arcs": list(arcs.values()),
         "interactions": pairs and [arcs[pair] for pair in pairs],
-        "plates": layout.plates,
+        "plates": [
+            vars(plate) | {"caption": plate.caption, "arrows": list(map(_paths, plate.arrows))}
+            for plate in layout.plates
+        ],
         "width": layout.width,
         "height": layout.height,
     }
+
+
+def _paths(arrow: Any) -> dict[str, str]:
+    return {"line": arrow.line, "head": arrow.head}
 
 
 def _node(model: Model, name: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The questions that a version's network answers exactly. Evidence is a record's raw values."""
+"""Exact queries of a version's network. Evidence is given as a record's raw values."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,52 +7,53 @@ from typing import Any
 import numpy as np
 
 from priora.codebook import Category, Measurement, Variable
-from priora.diagnosis.case import Prevalence, read_prevalence
+from priora.diagnosis.prevalence import Prevalence, read_prevalence
 from priora.errors import InvalidInput, TooLarge
 from priora.model import Model
 
 Answer = dict[str, Any]
 
-_MOST_SAMPLED_CELLS = 2_000_000
+_MAX_SAMPLED_CELLS = 2_000_000
+"""Keeps a reply to some tens of megabytes."""
 
 
 def query(model: Model, targets: list[str] | None = None, **given: Any) -> Answer:
-    posteriors = model.network.marginals(targets=targets, **_in_states(model, **given))
+    posteriors = model.network.marginals(targets=targets, **_network_evidence(model, **given))
     return {"posteriors": posteriors, "base_rate": _base_rate(model, given.get("prevalence"))}
 
 
 def joint(model: Model, targets: list[str], **given: Any) -> Answer:
-    return {"joint": model.network.joint(targets, **_in_states(model, **given))}
+    return {"joint": model.network.joint(targets, **_network_evidence(model, **given))}
 
 
 def most_probable(model: Model, targets: list[str] | None = None, **given: Any) -> Answer:
     evidence, names = (
-        _in_states(model, **given),
-        _unknown(model, **given) if targets is None else targets,
+        _network_evidence(model, **given),
+        _unobserved(model, **given) if targets is None else targets,
     )
     return vars(model.network.most_probable(targets=names, **evidence))
 
 
 def probability(model: Model, **given: Any) -> Answer:
     """JSON has no minus infinity, so impossible evidence has a null logarithm."""
-    logarithm = model.network.log_probability(**_in_states(model, **given))
+    logarithm = model.network.log_probability(**_network_evidence(model, **given))
     if logarithm > -math.inf and given.get("do"):  # it can move the base rate that is divided by
-        population = _in_states(model, do=given["do"], prevalence=given.get("prevalence"))
+        population = _network_evidence(model, do=given["do"], prevalence=given.get("prevalence"))
         logarithm -= model.network.log_probability(**population)
     return {"probability": math.exp(logarithm), "log_probability": logarithm}
 
 
 def conflict(model: Model, **given: Any) -> Answer:
-    return {"conflict": model.network.conflict(**_in_states(model, **given))}
+    return {"conflict": model.network.conflict(**_network_evidence(model, **given))}
 
 
 def value_of_information(
     model: Model, target: str | None = None, candidates: list[str] | None = None, **given: Any
 ) -> Answer:
     target = target or model.codebook.target.name
-    evidence = _in_states(model, **given)
+    evidence = _network_evidence(model, **given)
     if candidates is None:
-        candidates = [v for v in _unknown(model, **given) if v not in (target, model.subtype)]
+        candidates = [v for v in _unobserved(model, **given) if v not in (target, model.subtype)]
     bits = model.network.value_of_information(target, candidates=candidates, **evidence)
     return {"target": target, "values": [{"variable": v, "bits": b} for v, b in bits.items()]}
 
@@ -61,17 +62,17 @@ def sensitivity(
     model: Model, state: str, limit: int, target: str | None = None, **given: Any
 ) -> Answer:
     target = target or model.codebook.target.name
-    evidence, state = _in_states(model, **given), _one_state(model, target, state)
+    evidence, state = _network_evidence(model, **given), _one_state(model, target, state)
     entries = model.network.sensitivity(target, state, limit=limit, **evidence)
     return {"target": target, "entries": entries}
 
 
 def sample(model: Model, rows: int, seed: int, **given: Any) -> Answer:
     states = model.network.states
-    if rows * len(states) > _MOST_SAMPLED_CELLS:
-        most = _MOST_SAMPLED_CELLS // len(states)
+    if rows * len(states) > _MAX_SAMPLED_CELLS:
+        most = _MAX_SAMPLED_CELLS // len(states)
         raise TooLarge(f"Ask this network for at most {most:,} rows at a time.", fields=["rows"])
-    codes = model.network.sample_codes(rows, seed, _in_states(model, **given)["do"])
+    codes = model.network.sample_codes(rows, seed, _network_evidence(model, **given)["do"])
     shown = [(at, name) for at, name in enumerate(states) if name != model.subtype]
     records = [{name: states[name][row[at]] for at, name in shown} for row in codes.tolist()]
     return {"records": records}
@@ -107,14 +108,14 @@ QUESTIONS: Mapping[str, Callable[..., Answer]] = {
 }
 
 
-def _in_states(
+def _network_evidence(
     model: Model,
     evidence: Mapping[str, Any] | None = None,
     likelihoods: Mapping[str, Mapping[str, float]] | None = None,
     do: Mapping[str, Any] | None = None,
     prevalence: Prevalence | None = None,
 ) -> dict[str, Any]:
-    """What the codebook does not know, such as a latent variable, is left to the network."""
+    """Raw values as the network's states and likelihoods. A latent variable passes unchanged."""
     unused = model.codebook.unused.keys() - model.network.states.keys()
     given: dict[str, Any] = {
         "evidence": {
@@ -127,13 +128,13 @@ def _in_states(
         },
         "do": {name: _one_state(model, name, raw) for name, raw in (do or {}).items()},
     }
-    for name, factors in _on_knots(model, evidence or {}).items():
+    for name, factors in _knot_likelihoods(model, evidence or {}).items():
         del given["evidence"][name]
         finding = model.codebook.findings[model.codebook.position[name]]
-        given["likelihoods"][name] = _times(given["likelihoods"].get(name), factors, finding)
+        given["likelihoods"][name] = _multiply(given["likelihoods"].get(name), factors, finding)
     if prevalence is not None:
         target = model.codebook.target.name
-        weights = _at_prevalence(model, prevalence, given["likelihoods"].get(target))
+        weights = _prevalence_likelihood(model, prevalence, given["likelihoods"].get(target))
         if given["do"].get(target) is None:  # a class that is set has no prevalence
             given["likelihoods"][target] = weights
     return given
@@ -144,17 +145,17 @@ def _base_rate(model: Model, prevalence: Prevalence | None) -> dict[str, float]:
     return dict(zip(model.codebook.target.states, shares.tolist(), strict=True))
 
 
-def _at_prevalence(
+def _prevalence_likelihood(
     model: Model, prevalence: Prevalence, weights: Mapping[str, float] | None
 ) -> dict[str, float]:
     """A likelihood on the target of prevalence / base rate, times the caller's own `weights`."""
     target = model.codebook.target
     pairs = zip(read_prevalence(model, prevalence).tolist(), model.base_rate.tolist(), strict=True)
     ratios = [share and share / base for share, base in pairs]
-    return _times(weights, ratios, target)
+    return _multiply(weights, ratios, target)
 
 
-def _times(
+def _multiply(
     weights: Mapping[str, float] | None, factors: Sequence[float], variable: Variable
 ) -> dict[str, float]:
     """A factor for each state, times the caller's own `weights` if there are any."""
@@ -163,7 +164,7 @@ def _times(
     return {state: w * factors[variable.allowed(state)[0]] for state, w in weights.items()}
 
 
-def _on_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float]]:
+def _knot_likelihoods(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float]]:
     """The likelihoods, as `predict` has them, of findings with knots. Of a list, any may hold."""
     found = {}
     for name, raw in evidence.items():
@@ -175,7 +176,7 @@ def _on_knots(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float
     return found
 
 
-def _unknown(model: Model, evidence: Mapping[str, Any] | None = None, **given: Any) -> list[str]:
+def _unobserved(model: Model, evidence: Mapping[str, Any] | None = None, **given: Any) -> list[str]:
     """The variables that are neither set nor known to be in one state or at one value."""
     known = {name for name, raw in (given.get("do") or {}).items() if _one_state(model, name, raw)}
     known |= {n for n, raw in (evidence or {}).items() if isinstance(_states(model, n, raw), str)}

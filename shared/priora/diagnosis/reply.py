@@ -9,10 +9,11 @@ import numpy as np
 
 from priora import engine
 from priora.codebook.records import ParsedRecord, Record
-from priora.diagnosis.case import Case, Prevalence, by_class, read_prevalence
 from priora.diagnosis.explanation import explain
 from priora.diagnosis.inputs import spans_of, values_of
 from priora.diagnosis.next_test import next_tests
+from priora.diagnosis.posterior import Diagnosis, by_class
+from priora.diagnosis.prevalence import Prevalence, read_prevalence
 from priora.diagnosis.warnings import conflicts, outside_training_range, warning
 from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarge, suggestion
 from priora.model import Model, Patient
@@ -22,14 +23,14 @@ from priora.numerics.arrays import Floats
 
 Result = dict[str, Any] | PrioraError
 
-EXTRAS: dict[str, Callable[[Case], object]] = {
-    "interval": Case.interval,
+EXTRAS: dict[str, Callable[[Diagnosis], object]] = {
+    "interval": Diagnosis.interval,
     "explanation": explain,
     "next_test": next_tests,
 }
 
 
-class Classifier(Protocol):
+class BaselineLike(Protocol):
     def probabilities(self, values: Floats, /) -> Floats: ...
 
 
@@ -39,7 +40,7 @@ def diagnose(
     *,
     include: Collection[str] = (),
     prevalence: Prevalence | None = None,
-    baseline: Classifier | None = None,
+    baseline: BaselineLike | None = None,
 ) -> list[Result]:
     """A JSON-ready answer for each raw record, or the error that is that record's alone.
 
@@ -56,7 +57,7 @@ def diagnose_parsed(
     records: Sequence[ParsedRecord],
     include: Collection[str] = (),
     prevalence: Prevalence | None = None,
-    baseline: Classifier | None = None,
+    baseline: BaselineLike | None = None,
 ) -> list[Result]:
     """The same for records that the model's `RecordSchema` has parsed, as the gateway does."""
     for extra in include:
@@ -71,7 +72,7 @@ def diagnose_parsed(
         )
     shares = None if prevalence is None else read_prevalence(model, prevalence)
     extras = [extra for extra in EXTRAS if extra in include] if include else []
-    return _Request(model, extras, shares, baseline).answer(records, spans_of(model, records))
+    return _Options(model, extras, shares, baseline).answer(records, spans_of(model, records))
 
 
 def warm() -> None:
@@ -81,18 +82,18 @@ def warm() -> None:
         diagnose(model, [{"finding": "yes"}], include=EXTRAS)
 
 
-class _Request(NamedTuple):
+class _Options(NamedTuple):
     model: Model
     include: Sequence[str]
     prevalence: Floats | None
-    baseline: Classifier | None
+    baseline: BaselineLike | None
 
     def answer(self, records: Sequence[ParsedRecord], spans: Floats) -> list[Result]:
         try:
             return self._answer_together(records, spans) if records else []
-        except TooLarge as refusal:
+        except TooLarge as error:
             if len(records) == 1:
-                return [refusal]
+                return [error]
             return [self.answer([r], row[None])[0] for r, row in zip(records, spans, strict=True)]
 
     def _answer_together(self, records: Sequence[ParsedRecord], spans: Floats) -> list[Result]:
@@ -104,11 +105,11 @@ class _Request(NamedTuple):
             spans = np.where(wide[:, :, None], model.no_findings, spans)
             posteriors = self.baseline.probabilities(values_of(records, spans))
         served = model.at_prevalence(posteriors, self.prevalence)
-        doubts, classes = conflicts(model, spans), codebook.target.states
+        conflict_warnings, classes = conflicts(model, spans), codebook.target.states
         base_rate = model.base_rate_by_class
         if self.prevalence is not None:
             [base_rate] = by_class(classes, [self.prevalence.tolist()])
-        decide = self._decider()
+        decide = self._decision_rule()
 
         results: list[Result] = []
         rows, unknown = served.tolist(), (spans[:, :, 1] < 0).tolist()
@@ -122,7 +123,7 @@ class _Request(NamedTuple):
                 "probabilities": named,
                 "base_rate": base_rate.copy(),
                 "missing": list(compress(codebook.position, unknown[row])),
-                "warnings": [doubts[row]] if row in doubts else [],
+                "warnings": [conflict_warnings[row]] if row in conflict_warnings else [],
             }
             if decide:
                 decide(result)
@@ -132,8 +133,8 @@ class _Request(NamedTuple):
                 result["warnings"].append(warning("bound_not_used", names, message))
             if self.include:
                 patient = Patient(model, spans[row], posteriors[row])
-                case = Case(records[row], patient, served[row], self.prevalence)
-                result |= {extra: EXTRAS[extra](case) for extra in self.include}
+                diagnosis = Diagnosis(records[row], patient, served[row], self.prevalence)
+                result |= {extra: EXTRAS[extra](diagnosis) for extra in self.include}
                 if "interval" in result and result["interval"] is None:
                     message = "The network came without patient counts, so it has no interval."
                     result["warnings"].append(warning("no_interval", [], message))
@@ -141,8 +142,8 @@ class _Request(NamedTuple):
             results.append(result)
         return results
 
-    def _decider(self) -> Callable[[dict[str, Any]], None] | None:
-        """What adds the decision to a result, if the study sets thresholds."""
+    def _decision_rule(self) -> Callable[[dict[str, Any]], None] | None:
+        """A function that adds the decision to a result, if the study sets thresholds."""
         decision, base_rate = self.model.decision, self.model.base_rate
         if decision.positive is None or (threshold := decision.threshold) is None:
             return None
@@ -172,7 +173,7 @@ class _Request(NamedTuple):
 
 
 def _impossible(model: Model, spans: Floats) -> PrioraError:
-    """The network names the findings that contradict each other, unless the prevalence does."""
+    """The error for an impossible row: its findings contradict each other, or the prevalence."""
     known = zip(model.codebook.findings, spans.tolist(), strict=True)
     allowed = {f.name: f.states[int(a) : math.ceil(b)] for f, (a, b) in known if b > 0}
     try:

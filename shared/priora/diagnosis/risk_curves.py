@@ -9,8 +9,8 @@ import numpy as np
 
 from priora.codebook import Measurement, Variable
 from priora.codebook.records import Record
-from priora.diagnosis.case import Prevalence, read_prevalence
 from priora.diagnosis.inputs import spans_of
+from priora.diagnosis.prevalence import Prevalence, read_prevalence
 from priora.errors import ImpossibleEvidence, InvalidInput, suggestion
 from priora.model import Model
 from priora.numerics.arrays import Floats
@@ -22,8 +22,9 @@ STEPS = 4
 _LOW_MIDDLE_HIGH = (0.1, 0.5, 0.9)
 _MINORITY = 1 / 3
 """With no positive class, the second of two is plotted, unless the first is rarer than this."""
-_BULK = (0.025, 0.975)
-_MOST_LINES, _MOST_CLASSES = 4, 6
+_CENTRAL_95 = (0.025, 0.975)
+_MAX_LINES, _MAX_CLASSES = 4, 6
+"""As many as a small plot can tell apart."""
 
 
 def risk_curve(
@@ -84,15 +85,17 @@ def knots_of(variable: Variable) -> tuple[float, ...]:
 
 
 def usual_range(model: Model, variable: Variable) -> tuple[float, float] | None:
-    """The first and last knot that are not far out, if there are several.
+    """The first and last knot that are not outliers, if there are several.
 
-    A knot is far out if it is further from the middle 95% of patients than that part is wide, as a
-    mistyped blood pressure of 16020 is.
+    A knot is an outlier if it is further from the middle 95% of patients than that part is wide, as
+    a mistyped blood pressure of 16020 is.
     """
     knots = knots_of(variable)
     if len(knots) < 2:
         return None
-    low, high = (knots[at] for at in _quantiles(_shares(model, variable)[: len(knots)], _BULK))
+    low, high = (
+        knots[at] for at in _quantiles(_shares(model, variable)[: len(knots)], _CENTRAL_95)
+    )
     width = high - low or math.inf
     near = [knot for knot in knots if low - width <= knot <= high + width]
     return near[0], near[-1]
@@ -122,11 +125,11 @@ def _typical_values(model: Model, variable: Variable) -> Sequence[Value]:
     """All of a few states. Of many, a low, a middle and a high one if they have an order, and
     else the commonest."""
     values = _values(variable, 1)
-    if len(values) <= _MOST_LINES:
+    if len(values) <= _MAX_LINES:
         return values
     shares = _shares(model, variable)
     if not isinstance(variable, Measurement) and not variable.ordered:
-        return [values[at] for at in sorted((-shares).argsort(kind="stable")[:_MOST_LINES])]
+        return [values[at] for at in sorted((-shares).argsort(kind="stable")[:_MAX_LINES])]
     scale = len(variable.bins) if isinstance(variable, Measurement) else len(values)
     chosen = set(_quantiles(shares[:scale], _LOW_MIDDLE_HIGH))
     if len(chosen) == 1:  # nearly everyone is in one state
@@ -165,7 +168,7 @@ def _plotted(model: Model, lines: Floats) -> list[str]:
         return [positive or classes[0 if model.base_rate[0] < _MINORITY else 1]]
     moves = np.nanmax(lines, axis=(0, 2)) - np.nanmin(lines, axis=(0, 2))
     moves[[name == positive for name in classes]] = math.inf
-    most = (-moves).argsort(kind="stable")[: 1 if len(lines) > 1 else _MOST_CLASSES]
+    most = (-moves).argsort(kind="stable")[: 1 if len(lines) > 1 else _MAX_CLASSES]
     return [classes[at] for at in sorted(most)]
 
 

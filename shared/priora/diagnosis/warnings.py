@@ -1,4 +1,4 @@
-"""What should make a reader doubt an answer."""
+"""Warnings about a record: values outside the training range, and conflicting findings."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from priora.model import Model
 from priora.numerics.arrays import Floats
 from priora.numerics.kernels import kernel
 
-_NAMED = 3
+_NAMED_FINDINGS = 3
 
 
 def warning(code: str, fields: Iterable[str], message: str) -> dict[str, Any]:
@@ -36,25 +36,26 @@ def outside_training_range(codebook: Codebook, record: ParsedRecord) -> Iterator
 def conflicts(model: Model, spans: Floats) -> dict[int, dict[str, Any]]:
     """Warnings, by row, for findings that are far rarer together than apart (Jensen's measure).
 
-    The network is asked only about rows in which single findings point to different classes.
+    The exact measure is computed only for rows whose naive Bayes approximation passes half the
+    limit.
     """
     if (table := model.likelihoods_and_shares) is None:
         message = "The network is too large to check the findings for conflict."
         return {row: warning("conflict_not_checked", [], message) for row in range(len(spans))}
-    alone, limit = model.states.sums(table, spans), model.conflict_limit
-    measures = enumerate(_disagreement(alone, model.base_rate).tolist())
+    marginals, limit = model.states.sums(table, spans), model.conflict_limit
+    measures = enumerate(_naive_conflict(marginals, model.base_rate).tolist())
     if not (suspects := [row for row, measure in measures if measure > limit / 2]):
         return {}
     return {
-        row: _in_conflict(model, alone[row])
+        row: _conflict_warning(model, marginals[row])
         for row, measure in zip(suspects, conflict(model, spans[suspects]).tolist(), strict=True)
         if measure > limit
     }
 
 
 def conflict(model: Model, spans: Floats) -> Floats:
-    """The log of how much likelier the findings are one by one than together, or NaN if they are
-    impossible or the network is too large to tell."""
+    """Jensen's conflict measure, ln(product of P(finding) / P(all findings)). It is NaN if the
+    findings are impossible or the network is too large."""
     if (table := model.likelihoods_and_shares) is None:
         return np.full(len(spans), np.nan)
     chances = model.states.sums(table[:, -1:].copy(), spans)[:, :, 0]
@@ -63,37 +64,37 @@ def conflict(model: Model, spans: Floats) -> Floats:
 
 
 @kernel
-def _disagreement(alone: Floats, base_rate: Floats) -> Floats:
+def _naive_conflict(marginals: Floats, base_rate: Floats) -> Floats:
     """The same measure if findings were independent within each class.
 
-    `alone` is rows by findings by their probability in each class and then in all, 0 if unknown.
+    `marginals` is rows by findings by P(finding | each class), then P(finding). Unknown is 0.
     """
-    measures = np.zeros(len(alone))
-    for row in range(len(alone)):
+    measures = np.zeros(len(marginals))
+    for row in range(len(marginals)):
         total = -np.inf
         for label, rate in enumerate(base_rate):
             score = np.log(max(rate, 1e-300))
-            for column in range(alone.shape[1]):
-                overall = alone[row, column, -1]
+            for column in range(marginals.shape[1]):
+                overall = marginals[row, column, -1]
                 if overall > 0:
-                    score += np.log(alone[row, column, label] / overall)
+                    score += np.log(marginals[row, column, label] / overall)
             total = np.logaddexp(total, score)
         measures[row] = -total
     return measures
 
 
-def _in_conflict(model: Model, alone: Floats) -> dict[str, Any]:
-    logs = np.log(alone + (alone == 0))
+def _conflict_warning(model: Model, marginals: Floats) -> dict[str, Any]:
+    logs = np.log(marginals + (marginals == 0))
     lifts = logs[:, :-1] - logs[:, -1:]
     leading = int(np.where(model.base_rate > 0, lifts.sum(axis=0), -np.inf).argmax())
     ranked = sorted(zip(lifts[:, leading].tolist(), model.codebook.position, strict=True))
-    backing = [name for lift, name in ranked[::-1][:_NAMED] if lift > 0]
-    opposing = [name for lift, name in ranked[:_NAMED] if lift < 0]
+    supporting = [name for lift, name in ranked[::-1][:_NAMED_FINDINGS] if lift > 0]
+    opposing = [name for lift, name in ranked[:_NAMED_FINDINGS] if lift < 0]
     name = model.codebook.target.states[leading]
     return warning(
         "conflicting_findings",
-        backing + opposing,
-        f"These findings are rarely seen together. For {name}: {', '.join(backing) or 'none'}. "
+        supporting + opposing,
+        f"These findings are rarely seen together. For {name}: {', '.join(supporting) or 'none'}. "
         f"Against: {', '.join(opposing) or 'none'}. Check them: one may be wrong, or the case may "
         "be of a kind that the model does not know.",
     )

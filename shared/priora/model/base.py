@@ -1,4 +1,4 @@
-"""What every kind of model answers, and how a plain network does."""
+"""The protocol of a served model, and its implementation for a plain network."""
 
 import math
 from collections.abc import Mapping
@@ -19,7 +19,8 @@ from priora.numerics.kernels import kernel
 CONFLICT_LIMIT = math.log(20)
 """By Markov's inequality, at most one in 20 of a network's own patients can be past this."""
 
-_MOST_SPANS = 1 << 19
+_SPANS_PER_BLOCK = 1 << 19
+"""Rows are processed in blocks whose evidence takes 8 MB."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Decision:
 
 
 class Patient:
-    """One record before a model, at the cohort's class mix. `spans` is findings by 2."""
+    """One record's `spans`, findings by 2, and its posterior at the cohort's prevalence."""
 
     def __init__(self, model: Model, spans: Floats, posterior: Floats) -> None:
         self.model, self.spans, self.posterior = model, spans, posterior
@@ -88,7 +89,7 @@ class Model:
 
         A row whose findings contradict each other is NaN.
         """
-        step = _MOST_SPANS // (values.shape[1] + 1) + 1
+        step = _SPANS_PER_BLOCK // (values.shape[1] + 1) + 1
         blocks = (values[start : start + step] for start in range(0, max(len(values), 1), step))
         return np.concatenate([self.posteriors(self.spans(block)) for block in blocks])
 
@@ -109,16 +110,16 @@ class Model:
     # The protocol
 
     def posteriors(self, spans: Floats) -> Floats:
-        """Rows by classes."""
+        """P(class | evidence), rows by classes."""
         return self.network.posteriors_of_codes(self.codebook.target.name, *self.evidence(spans))
 
-    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
-        """For one record, and then after each move, which hides a finding or shows it again."""
-        hidden, step = np.zeros((1, len(spans)), bool), _MOST_SPANS // (len(spans) + 1) + 1
+    def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
+        """For one record, and then after each toggle, which hides or restores one finding."""
+        hidden, step = np.zeros((1, len(spans)), bool), _SPANS_PER_BLOCK // (len(spans) + 1) + 1
         answers = [self.posteriors(spans[None])]
-        for start in range(0, len(moves), step):
-            moved = moves[start : start + step, None] == np.arange(len(spans))
-            hidden = np.logical_xor.accumulate(moved) ^ hidden[-1]
+        for start in range(0, len(toggles), step):
+            toggled = toggles[start : start + step, None] == np.arange(len(spans))
+            hidden = np.logical_xor.accumulate(toggled) ^ hidden[-1]
             answers.append(self.posteriors(np.where(hidden[:, :, None], UNKNOWN, spans)))
         return np.concatenate(answers)
 
@@ -127,11 +128,11 @@ class Model:
         return normalised(patient.likelihoods[states] * patient.posterior)
 
     def log_probabilities(self, spans: Floats) -> Floats:
-        """Of each row's findings."""
+        """The log probability of each row's findings."""
         return self.network.log_probabilities_of_codes(*self.evidence(spans))
 
     def interval(self, patient: Patient, prevalence: Floats | None) -> Floats | None:
-        """Classes by the ends of a 90% interval, if the model knows the patients behind it."""
+        """Classes by the ends of a 90% interval, or None if the model has no counts."""
         return None
 
     # Derived from the codebook and the network
@@ -192,21 +193,21 @@ class Model:
     def likelihoods_given(self, spans: Floats) -> Floats:
         """P(state | class, one record's findings), or 0 in a class that they rule out."""
         codes, likelihoods = self.evidence_by_class(spans)
-        marginals = self.network.marginals_of_codes(codes, self._places.names, likelihoods)
+        marginals = self.network.marginals_of_codes(codes, self._positions.names, likelihoods)
         return np.fmax(marginals.T, 0, order="C")
 
     def evidence_by_class(self, spans: Floats) -> tuple[Codes, Floats | None]:
         """One record as evidence for the network, with each class in turn."""
         classes = len(self.codebook.target.states)
         codes, likelihoods = self.evidence(spans[None].repeat(classes, axis=0))
-        codes[:, self._places.target] = np.arange(classes)
+        codes[:, self._positions.target] = np.arange(classes)
         return codes, likelihoods
 
     def evidence(self, spans: Floats) -> tuple[Codes, Floats | None]:
         """Rows of spans as the network's codes, and its likelihoods if any row needs them."""
         if spans.shape[1:] != self.no_findings.shape:
             raise ValueError("The spans must be those of these findings.")
-        codes, likelihoods = _evidence(spans, self._places.findings, self._places.first)
+        codes, likelihoods = _evidence(spans, self._positions.findings, self._positions.first)
         return codes, likelihoods if len(likelihoods) else None
 
     @cached_property
@@ -215,16 +216,16 @@ class Model:
         return self.likelihoods @ self.base_rate if self.states.has_knots else np.empty(0)
 
     @cached_property
-    def _places(self) -> _Places:
+    def _positions(self) -> _Positions:
         order = {name: index for index, name in enumerate(self.network.states)}
         findings = np.array([order[name] for name in self.codebook.position], np.intp)
         first = np.cumsum([0, *map(len, self.network.states.values())])
-        return _Places(
+        return _Positions(
             tuple(self.codebook.position), order[self.codebook.target.name], findings, first
         )
 
 
-class _Places(NamedTuple):
+class _Positions(NamedTuple):
     """Where the target and the findings are among the network's variables, and where each
     variable's states start among all of theirs."""
 

@@ -11,10 +11,11 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from priora.errors import Conflict, Damaged, NotFound
 from priora.registry.database import Base, Database, require
 from priora.registry.events import note
-from priora.registry.recent import outwait_readers, remembered
+from priora.registry.recent import outwait_readers, ttl_cached
 from priora.registry.versions import Lineage, Version, Versions
 
 PRODUCTION, CANDIDATE, SHADOW = "production", "candidate", "shadow"
+_ROLLBACKS_KEPT = 100
 
 
 class Alias(Base):
@@ -35,8 +36,8 @@ class Alias(Base):
 class Aliases:
     def __init__(self, database: Database, versions: Versions) -> None:
         self._database, self._versions = database, versions
-        self.resolve = remembered(self._resolve)
-        self.shadow = remembered(lambda model: self.find(model, SHADOW))
+        self.resolve = ttl_cached(self._resolve)
+        self.shadow = ttl_cached(lambda model: self.find(model, SHADOW))
 
     def find(self, model: str, name: str) -> Version | None:
         query = select(Version).join(Alias).where(Alias.model == model, Alias.name == name)
@@ -110,7 +111,10 @@ def point_within(session: Session, name: str, version: Version, actor: str, **wh
         alias = Alias(model=version.model, name=name, version=version.number, earlier=[])
         session.add(alias)
     elif previous != version.number:
-        alias.version, alias.earlier = version.number, [*alias.earlier[-99:], alias.version]
+        alias.version, alias.earlier = (
+            version.number,
+            [*alias.earlier[1 - _ROLLBACKS_KEPT :], alias.version],
+        )
     if previous != version.number:
         change = {"alias": name, "version": version.number, "previous": previous}
         note(session, actor, "alias.moved", version.model, **change, **why)

@@ -27,12 +27,12 @@ from priora.registry.migrations import migrate
 from priora.registry.versions import Version
 
 _FORMAT = 1
-_ROWS_IN_A_PART = 5000
+_ROWS_PER_PART = 5000
 _FIRST_STEP = {"done": False, "attempts": 0, "lease": None, "leased_until": 0.0}
 
 
 def back_up(registry: Registry, path: Path) -> dict[str, int]:
-    """Writes one moment of a registry that may be in use. Returns how much of each thing it had."""
+    """Writes a snapshot of a registry that may be in use. Returns the count of files and rows."""
     if path.exists():
         raise Conflict(f"{path} exists. Name a new file.")
     partial, counts = path.with_name(f"{path.name}.partial"), Counter[str]()
@@ -123,8 +123,8 @@ def _rows(connection: Connection, table: Table) -> Iterator[list[Document]]:
     query, reset = select(table), {}
     if table.name == "steps":
         query, reset = query.where(table.c.position == 0), _FIRST_STEP
-    streamed = connection.execute(query, execution_options={"yield_per": _ROWS_IN_A_PART})
-    for rows in streamed.mappings().partitions(_ROWS_IN_A_PART):
+    streamed = connection.execute(query, execution_options={"yield_per": _ROWS_PER_PART})
+    for rows in streamed.mappings().partitions(_ROWS_PER_PART):
         yield [{str(name): value for name, value in row.items()} | reset for row in rows]
 
 

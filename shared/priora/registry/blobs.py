@@ -37,7 +37,7 @@ class Blobs:
     def write(self, path: str, chunks: Iterable[bytes]) -> Blob:
         digest, size, location = hashlib.sha256(), 0, f"{self._root}/{path}"
         try:
-            with self._reaching(path):
+            with self._translate_errors(path):
                 if self._local:
                     Path(location).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with self._files.open(location, "wb") as file:
@@ -52,7 +52,7 @@ class Blobs:
         return Blob(path=path, sha256=digest.hexdigest(), size=size)
 
     def read(self, blob: Blob) -> bytes:
-        with self._reaching(blob["path"]):
+        with self._translate_errors(blob["path"]):
             data: bytes = self._files.cat_file(f"{self._root}/{blob['path']}")
         _check(blob, hashlib.sha256(data).hexdigest())
         return data
@@ -60,7 +60,10 @@ class Blobs:
     @contextmanager
     def open(self, blob: Blob) -> Iterator[IO[bytes]]:
         """A file that may be too large to hold in memory, checked before it is handed over."""
-        with self._reaching(blob["path"]), self._files.open(f"{self._root}/{blob['path']}") as file:
+        with (
+            self._translate_errors(blob["path"]),
+            self._files.open(f"{self._root}/{blob['path']}") as file,
+        ):
             digest = hashlib.sha256()
             for chunk in chunks_of(file):
                 digest.update(chunk)
@@ -70,17 +73,17 @@ class Blobs:
 
     def delete(self, path: str) -> None:
         """Deletes a file or a folder, if it is there."""
-        with self._reaching(path), suppress(FileNotFoundError):
+        with self._translate_errors(path), suppress(FileNotFoundError):
             self._files.rm(f"{self._root}/{path}", recursive=True)
 
     def names_in(self, folder: str) -> list[str]:
-        with self._reaching(folder), suppress(FileNotFoundError):
+        with self._translate_errors(folder), suppress(FileNotFoundError):
             paths = self._files.ls(f"{self._root}/{folder}", detail=False, refresh=True)
             return [Path(path).name for path in paths]
         return []
 
     def discard(self, path: str) -> None:
-        """Deletes what no row names. If the store is away, a stray file does no harm."""
+        """Deletes what no row names. If the store is unreachable, a stray file does no harm."""
         with suppress(Unavailable):
             self.delete(path)
 
@@ -94,7 +97,7 @@ class Blobs:
                 os.close(descriptor)
 
     @contextmanager
-    def _reaching(self, path: str) -> Iterator[None]:
+    def _translate_errors(self, path: str) -> Iterator[None]:
         try:
             yield
         except FileNotFoundError as error:

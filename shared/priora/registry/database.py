@@ -105,12 +105,12 @@ class Database:
         return self._transaction("BEGIN IMMEDIATE" if self.embedded else None)
 
     def snapshot(self) -> AbstractContextManager[Session]:
-        """A transaction in which every read sees the same moment."""
+        """A transaction with snapshot isolation."""
         isolate = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         return self._transaction("BEGIN" if self.embedded else isolate)
 
     def insert_new(self, table: type[Base] | Table) -> sqlite.Insert | postgresql.Insert:
-        """An insert that passes over rows whose key is taken."""
+        """INSERT ... ON CONFLICT DO NOTHING."""
         insert = sqlite.insert if self.embedded else postgresql.insert
         plain = table if isinstance(table, Table) else table.metadata.tables[table.__tablename__]
         return insert(plain).on_conflict_do_nothing()
@@ -132,13 +132,13 @@ class Database:
         return Page(rows[: paging.limit], str(getattr(rows[-2], key.key)) if more else None)
 
     def checkpoint(self) -> None:
-        """Copies SQLite's log into its database, which a commit would otherwise stop to do."""
+        """Checkpoints SQLite's write-ahead log, which would otherwise delay a commit."""
         if self.embedded:
             with self.connection() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
 
     def forget_deleted(self) -> None:
-        """Empties SQLite's log, which still holds copies of deleted rows.
+        """Truncates SQLite's write-ahead log, which still holds copies of deleted rows.
 
         It blocks writers while it waits for readers, so it gives way to a long one, such as a
         backup. The sweeper tries again.
@@ -154,20 +154,20 @@ class Database:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """A durable transaction without a session, for one statement that must cost little."""
-        with _in_users_terms(), self.engine.begin() as connection:
+        with _translate_errors(), self.engine.begin() as connection:
             yield connection
 
     @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Session]:
         session = Session(self.engine, expire_on_commit=False)
-        with _in_users_terms(), session, session.begin():
+        with _translate_errors(), session, session.begin():
             if opening:
                 session.connection().exec_driver_sql(opening)
             yield session
 
 
 @contextmanager
-def _in_users_terms() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except exc.DataError as error:
@@ -178,11 +178,13 @@ def _in_users_terms() -> Iterator[None]:
         raise Unavailable("The database cannot be reached, or has no room left.") from error
 
 
+# A request fails with a 503 well before the 60 seconds after which its caller gives up.
 _BUSY_SECONDS = 20
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 20_000, "keepalives_idle": 10}
 
 
 def _make_sqlite_durable(connection: Any, _: object) -> None:
+    # The sweeper checkpoints the log, so the automatic checkpoint is put off to 32 MB.
     durable = ("journal_mode=WAL", "synchronous=FULL", "wal_autocheckpoint=8000")
     for pragma in (*durable, "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

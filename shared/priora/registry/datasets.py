@@ -52,7 +52,7 @@ class Datasets:
     ) -> Dataset:
         """Streams a file to the store, reads it through, and records it.
 
-        If the id that is chosen, given the file's checksum, is taken, that dataset stands.
+        `choose_id` is given the file's checksum. If its id is taken, returns the existing dataset.
         """
         blob = self._blobs.write(f"datasets/{new_id()}", chunks)
         try:
@@ -65,7 +65,7 @@ class Datasets:
             id=id,
             filename=filename,
             blob=blob,
-            options=_stated(options),
+            options=_options_given(options),
             rows=rows,
             columns=columns,
             source=source,
@@ -117,5 +117,5 @@ class Datasets:
         return rows, list(columns)
 
 
-def _stated(options: TableOptions) -> Document:
+def _options_given(options: TableOptions) -> Document:
     return {name: value for name, value in asdict(options).items() if value is not None}

@@ -1,4 +1,4 @@
-"""Work for the trainer. These rows are the truth about it; the broker only wakes workers."""
+"""Jobs for the trainer. These rows are the source of truth, and the broker only wakes workers."""
 
 import time
 
@@ -68,7 +68,7 @@ class Jobs:
         actor: str,
         request_id: str | None = None,
     ) -> Job:
-        """Queues a job. If `id` is taken, that job stands."""
+        """Queues a job. If `id` is taken, returns the existing job."""
         insert = self._database.insert_new(Job).values(
             id=id, kind=kind, model=model, request=request, created_by=actor, request_id=request_id
         )
@@ -113,7 +113,7 @@ class Jobs:
 
 
 def end(session: Session, job: Job, state: str, error: str | None = None) -> None:
-    """Ends a locked job. Its steps go, and with them every lease."""
+    """Ends a locked job, and deletes its steps with their leases."""
     job.state, job.error, job.finished_at = state, error, time.time()
     if state == "succeeded":
         job.progress = 1.0

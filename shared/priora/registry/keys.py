@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from priora.errors import Conflict, Unauthenticated
 from priora.registry.database import Base, Database, Page, Paging, require
 from priora.registry.events import note
-from priora.registry.recent import outwait_readers, remembered
+from priora.registry.recent import outwait_readers, ttl_cached
 from priora.runtime.home import new_secret
 
 ROLES = ("predict", "train", "monitor", "admin")
@@ -41,7 +41,7 @@ class SessionToken(Base):
 class Keys:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.identify = remembered(self._identify)
+        self.identify = ttl_cached(self._identify)
 
     def create(
         self, name: str, roles: Iterable[str], site: str | None, actor: str

@@ -1,7 +1,7 @@
-"""How workers share a job's steps, so that each is completed once whoever dies.
+"""Leases on a job's steps, so that each step is completed once even if workers die.
 
 A worker claims a step, renews its lease while it works, and writes only while it still holds that
-lease. A step whose lease has run out can be claimed again. The job's row is the lock.
+lease. A step whose lease has expired can be claimed again. The job's row is the lock.
 """
 
 import time
@@ -16,7 +16,8 @@ from priora.registry.blobs import Blob
 from priora.registry.database import Database, new_id, require
 from priora.registry.jobs import CONCLUDE, WORK, Job, Step, end
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
+"""A worker may die by accident, but a step that kills three is the cause."""
 
 
 class LeaseLost(Exception):
@@ -42,12 +43,12 @@ class Leases:
             return session.scalars(jobs.order_by(last_served.scalar_subquery(), Step.job)).all()
 
     def claim(self, id: str) -> Lease | None:
-        with self._briefly() as session:
+        with self._write_with_timeout() as session:
             job = require(session, Job, id, lock=True)
             first = select(Step).where(Step.job == id, *_free()).order_by(Step.position).limit(1)
             if (step := session.scalar(first)) is None:
                 return None
-            if step.attempts >= MOST_ATTEMPTS:
+            if step.attempts >= MAX_ATTEMPTS:
                 reason = (
                     f"Its worker died {step.attempts} times in the step {step.name!r}, most likely "
                     "for lack of memory. Give the trainer more, or make the study smaller."
@@ -62,8 +63,8 @@ class Leases:
 
     @contextmanager
     def holding(self, lease: Lease) -> Iterator[tuple[Session, Job, Step]]:
-        """A transaction that happens only if the lease still stands."""
-        with self._briefly() as session:
+        """A transaction that runs only if the lease is still held."""
+        with self._write_with_timeout() as session:
             job = require(session, Job, lease.job.id, lock=True)
             step = session.get(Step, (job.id, lease.step.position))
             if step is None or step.lease != lease.step.lease:
@@ -102,7 +103,7 @@ class Leases:
             return {step.name: step.output for step in steps if step.output}
 
     @contextmanager
-    def _briefly(self) -> Iterator[Session]:
+    def _write_with_timeout(self) -> Iterator[Session]:
         """A worker that freezes in a transaction loses the job's lock when it loses its lease."""
         with self._database.write() as session:
             if not self._database.embedded:

@@ -1,4 +1,4 @@
-"""The record of every answer that was given, and of what turned out to be true."""
+"""Stored predictions, and their confirmed outcomes."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +12,10 @@ from priora.registry.database import Base, Database, Document, Page, Paging, fir
 from priora.registry.events import note
 
 _REACTIONS_KEPT = 50
+"""Bounds a row's size. A card gets a few."""
+_IDS_IN_AN_EVENT = 100
+_ERASED_PER_TRANSACTION, _PAUSE_SECONDS = 2000, 0.1
+"""SQLite has one write lock, and a waiting writer polls it every 100 ms."""
 
 
 def _index_where_set(column: str, *columns: str) -> Index:
@@ -58,12 +62,12 @@ class Prediction(Base):
 
 
 def _case(id: str, owner: str, subject: str | None) -> tuple[str, str] | str:
-    """What the predictions about one patient share."""
+    """A key that is equal for the predictions about one patient."""
     return id if subject is None else (owner, subject)
 
 
-class Verdict(NamedTuple):
-    """A prediction without its bulk."""
+class PredictionSummary(NamedTuple):
+    """What monitoring reads of a prediction."""
 
     version: int
     options: Document | None
@@ -91,7 +95,7 @@ class NewPrediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """Which predictions are meant. A criterion that is None holds for all."""
+    """Criteria for predictions. One that is None matches all."""
 
     id: str | None = None
     model: str | None = None
@@ -103,7 +107,7 @@ class Search:
     until: float | None = None
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
-        """Written so that both databases take the index that is quick whatever the table holds."""
+        """Written so that both query planners choose the right index, whatever the statistics."""
         for name in ("id", "version", "owner", "subject"):
             if (value := getattr(self, name)) is not None:
                 yield getattr(Prediction, name) == value
@@ -126,7 +130,7 @@ class Search:
         return query.order_by(Prediction.model.desc()) if self._by_model else query
 
     def lock(self, *columns: Any) -> Any:
-        """A query that holds its rows. All writers take them by id, so that none deadlock."""
+        """A SELECT FOR UPDATE. All writers lock in order of id, so that none deadlock."""
         return select(*columns).where(*self.conditions()).order_by(Prediction.id).with_for_update()
 
     @property
@@ -193,11 +197,11 @@ class Predictions:
         """Each patient's last record, among a model's newest `limit` predictions."""
         return [record for (record,) in self._per_case(search, limit, Prediction.record)]
 
-    def verdicts(self, search: Search, limit: int) -> list[Verdict]:
-        """Each patient's last verdict, among a model's newest `limit` predictions."""
+    def summaries(self, search: Search, limit: int) -> list[PredictionSummary]:
+        """Each patient's last answer, among a model's newest `limit` predictions."""
         answer = (Prediction.version, Prediction.options, Prediction.answer["probabilities"])
         rows = self._per_case(search, limit, *answer, Prediction.shadow, Prediction.outcome)
-        return [Verdict(*row) for row in rows]
+        return [PredictionSummary(*row) for row in rows]
 
     def last_outcome_at(self, model: str) -> float | None:
         labelled = Search(model=model, labelled=True).conditions()
@@ -209,14 +213,20 @@ class Predictions:
 
         An outcome that was posted after the search's `until` stands.
         """
-        meant = search.lock(Prediction.id)
+        matching = search.lock(Prediction.id)
         if search.until is not None:
-            meant = meant.where(func.coalesce(Prediction.outcome_at, 0) <= search.until)
-        change = update(Prediction).where(Prediction.id.in_(meant))
+            matching = matching.where(func.coalesce(Prediction.outcome_at, 0) <= search.until)
+        change = update(Prediction).where(Prediction.id.in_(matching))
         change = change.values(outcome=outcome, outcome_at=time.time()).returning(Prediction.id)
         with self._database.write() as session:
             if ids := session.scalars(change).all():
-                note(session, actor, "outcome.posted", search.model, predictions=ids[:100])
+                note(
+                    session,
+                    actor,
+                    "outcome.posted",
+                    search.model,
+                    predictions=ids[:_IDS_IN_AN_EVENT],
+                )
         return len(ids)
 
     def add_reactions(self, search: Search, by_id: Mapping[str, Sequence[Document]]) -> set[str]:
@@ -233,7 +243,7 @@ class Predictions:
         return {prediction.id for prediction in found}
 
     def set_shadows(self, by_id: Mapping[str, Document]) -> None:
-        """Stores the shadow's verdicts with the predictions that have not been erased."""
+        """Stores the shadow's answers with the predictions that have not been erased."""
         table = Prediction.metadata.tables[Prediction.__tablename__]
         change = update(table).where(text("id = :key"))
         with self._database.write() as session:
@@ -241,7 +251,7 @@ class Predictions:
 
     def erase(self, search: Search, actor: str) -> int:
         """Deletes predictions for good, in short transactions that let new ones be stored."""
-        some = search.lock(Prediction.id).limit(2000)
+        some = search.lock(Prediction.id).limit(_ERASED_PER_TRANSACTION)
         deletion = delete(Prediction).where(Prediction.id.in_(some)).returning(Prediction.id)
         erased = 0
         while True:
@@ -251,7 +261,7 @@ class Predictions:
             if not count:
                 break
             erased += count
-            time.sleep(0.1 if count == 2000 else 0)
+            time.sleep(_PAUSE_SECONDS if count == _ERASED_PER_TRANSACTION else 0)
         if erased:
             self._database.forget_deleted()
         return erased

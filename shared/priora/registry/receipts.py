@@ -14,6 +14,7 @@ from priora.errors import InvalidInput
 from priora.registry.database import Base, Database, Document, new_id, require
 
 _KEPT_SECONDS = 7 * 24 * 3600
+"""Outlasts any retry queue, over a long weekend too."""
 
 
 class IdempotencyKey(NamedTuple):

@@ -1,41 +1,43 @@
-"""Keys, aliases and sites are read for every request, and seldom change.
+"""A short time-to-live cache for keys, aliases and sites, which every request reads.
 
-A reader may reuse what it read for a moment, and a writer waits that moment out before it
-returns. So once a change has been acknowledged, no request anywhere is served without it.
+A writer waits for the cache to expire before it returns. So once a change has been acknowledged,
+no replica serves a request without it, and replicas need no invalidation messages.
 """
 
 import threading
 import time
 from collections.abc import Callable
 
-_MOMENT = 0.25
+_TTL_SECONDS = 0.25
+"""Long enough to spare nearly every read under load, and too short for a writer to mind."""
+_MAX_ENTRIES = 10_000
 
 
-def remembered[*Arguments, Value](
+def ttl_cached[*Arguments, Value](
     read: Callable[[*Arguments], Value],
 ) -> Callable[[*Arguments], Value]:
-    """`read`, with its results reused for a moment. A read that raises is not remembered."""
+    """An entry's life is counted from before its read began. A read that raises is not cached."""
     recent: dict[tuple[*Arguments], tuple[float, Value]] = {}
-    reading = threading.Lock()
+    lock = threading.Lock()
 
-    def recall(*arguments: *Arguments) -> Value:
-        asked = time.monotonic()
-        if (entry := recent.get(arguments)) and entry[0] > asked:
+    def cached_read(*arguments: *Arguments) -> Value:
+        now = time.monotonic()
+        if (entry := recent.get(arguments)) and entry[0] > now:
             return entry[1]
         # Threads that miss together share one read, unless the database is slow to answer.
-        turn = reading.acquire(timeout=_MOMENT)
+        locked = lock.acquire(timeout=_TTL_SECONDS)
         try:
-            if not (entry := recent.get(arguments)) or entry[0] <= asked:
-                if len(recent) > 10_000:
+            if not (entry := recent.get(arguments)) or entry[0] <= now:
+                if len(recent) > _MAX_ENTRIES:
                     recent.clear()
-                entry = recent[arguments] = (time.monotonic() + _MOMENT, read(*arguments))
+                entry = recent[arguments] = (time.monotonic() + _TTL_SECONDS, read(*arguments))
             return entry[1]
         finally:
-            if turn:
-                reading.release()
+            if locked:
+                lock.release()
 
-    return recall
+    return cached_read
 
 
 def outwait_readers() -> None:
-    time.sleep(_MOMENT)
+    time.sleep(_TTL_SECONDS)

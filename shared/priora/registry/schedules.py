@@ -1,4 +1,4 @@
-"""When a model is retrained without anybody asking."""
+"""Schedules for automatic retraining."""
 
 import time
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How common each class is among a site's patients."""
+"""The stored prevalence of each class at each site."""
 
 from sqlalchemy import ForeignKey, select
 from sqlalchemy.orm import Mapped, mapped_column
@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from priora.errors import NotFound
 from priora.registry.database import Base, Database, Document, Page, Paging
 from priora.registry.events import note
-from priora.registry.recent import outwait_readers, remembered
+from priora.registry.recent import outwait_readers, ttl_cached
 
 
 class Site(Base):
@@ -20,7 +20,7 @@ class Site(Base):
 class Sites:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.prevalence = remembered(self._prevalence)
+        self.prevalence = ttl_cached(self._prevalence)
 
     def set(self, model: str, name: str, prevalence: Document, actor: str) -> Site:
         with self._database.write() as session:

@@ -1,1 +1,1 @@
-"""What the three services share: logs, metrics, a web application, its server, and the broker."""
+"""What a running service needs: settings, logs, metrics, its server, and the broker."""

@@ -1,16 +1,16 @@
-"""Celery, whose one message asks a worker to look for a free step of a job.
+"""Celery's configuration. Its one message asks a worker to look for a free step of a job.
 
-A message may be lost or doubled without harm: the registry says what is to be done, and the
+A message may be lost or duplicated without harm: the registry says what is to be done, and the
 trainer sends another for any job that has waited.
 """
 
+import re
 from contextlib import suppress
 from queue import Empty
 from typing import Any
 
 import structlog
 from celery import Celery
-from kombu.transport import TRANSPORT_ALIASES
 from kombu.transport import sqlalchemy as sql_transport
 from sqlalchemy import create_engine, text
 
@@ -45,13 +45,12 @@ class SqlTransport(sql_transport.Transport):
                 self.cycle.get(self._deliver)
 
 
-TRANSPORT_ALIASES["sqla"] = f"{__name__}:SqlTransport"
-
-
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.broker_url
-        self.celery = Celery("priora", broker=self._url, set_as_current=False)
+        # Kombu takes whatever comes before the `+` as the transport, by alias or by import path.
+        url = re.sub(r"^sqla\+", f"{__name__}.SqlTransport+", self._url)
+        self.celery = Celery("priora", broker=url, set_as_current=False)
         self.celery.conf.update(
             broker_transport_options={"max_retries": 0, **_transport_options(self._url)},
             broker_connection_max_retries=None,
@@ -95,10 +94,10 @@ class Broker:
 
 def _transport_options(url: str) -> dict[str, Any]:
     if url.startswith(f"{_SQL}sqlite"):
-        return {"pool_events": [(_spare_the_disk, "connect")]}
+        return {"pool_events": [(_disable_fsync, "connect")]}
     return {} if url.startswith(_SQL) else {"socket_connect_timeout": 1, "socket_timeout": 5}
 
 
-def _spare_the_disk(connection: Any, _: object) -> None:
+def _disable_fsync(connection: Any, _: object) -> None:
     """A message need not outlive a power cut, so no commit waits for the disk."""
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")

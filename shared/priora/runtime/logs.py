@@ -18,7 +18,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 def configure(service: str, level: str) -> None:
     def render(_: object, method: str, event: EventDict) -> bytes:
         origin = {"level": method, "service": service, "request_id": request_id.get()}
-        line = {"timestamp": datetime.now(UTC), **origin, **_trace_only(event)}
+        line = {"timestamp": datetime.now(UTC), **origin, **_without_error_messages(event)}
         return orjson.dumps(line, default=str, option=orjson.OPT_APPEND_NEWLINE)
 
     structlog.configure(
@@ -27,7 +27,7 @@ def configure(service: str, level: str) -> None:
         logger_factory=lambda *_: _StandardError(),
         cache_logger_on_first_use=True,
     )
-    logging.basicConfig(level=logging.WARNING, handlers=[_Relay()], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[_LibraryHandler()], force=True)
     # The libraries' warnings are written for programmers, and some quote the data.
     warnings.simplefilter("ignore")
 
@@ -40,7 +40,7 @@ class _StandardError:
     debug = info = warning = error = _write
 
 
-class _Relay(logging.Handler):
+class _LibraryHandler(logging.Handler):
     """Passes on what libraries log, without the arguments that they would have put in it."""
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -53,7 +53,7 @@ class _Relay(logging.Handler):
         )
 
 
-def _trace_only(event: EventDict) -> EventDict:
+def _without_error_messages(event: EventDict) -> EventDict:
     """Logs an `error` as its types and where it arose. Its message may quote a patient's value."""
     error = event.pop("error", None)
     while isinstance(error, BaseException):

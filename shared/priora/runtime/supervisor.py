@@ -21,6 +21,7 @@ from priora.runtime.settings import Settings
 SUPERVISED = "PRIORA_SUPERVISED"
 """Holds the supervisor's process id, so that a service can stop if the supervisor is killed."""
 _GRACE_SECONDS = 5
+"""How long Ctrl-C waits for requests in flight before the services are killed."""
 _LOOPBACK = "127.0.0.1"
 
 

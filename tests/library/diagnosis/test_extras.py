@@ -45,7 +45,7 @@ def test_the_sentence_tells_both_sides():
 def test_sampled_orders_come_within_two_points_of_all_subsets(monkeypatch):
     model, record = panel(14), {f"t{at}": "pos" if at % 3 else "neg" for at in range(14)}
     sampled = ask(model, record, "explanation")
-    monkeypatch.setattr(explanation, "MOST_EXACT", 14)
+    monkeypatch.setattr(explanation, "MAX_EXACT", 14)
     exact = ask(model, record, "explanation")
     assert (sampled["exact"], exact["exact"]) == (False, True)
     assert pushes(sampled) == pytest.approx(pushes(exact), abs=0.02)

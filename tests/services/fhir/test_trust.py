@@ -74,7 +74,9 @@ def token(path="/cds-services", key=CURVE, alg="ES384", kid="ec", header=(), lif
         "jti": uuid.uuid4().hex,
     }
     payload = {name: value for name, value in (usual | claims).items() if value is not None}
-    return jwt.PyJWS().encode(json.dumps(payload).encode(), key, alg, {"kid": kid, **dict(header)})
+    return jwt.PyJWS().encode(
+        json.dumps(payload).encode(), jwt.Key.load(key, alg), alg, {"kid": kid, **dict(header)}
+    )
 
 
 def status(url, bearer, **headers):

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from priora.codebook import Category, Codebook, Measurement
-from priora_api.monitoring.drift import Sample, drift
-from priora_api.monitoring.inputs import field_figures
-from priora_api.monitoring.reference import Reference
+from priora_api.monitoring.drift import Distribution, drift
+from priora_api.monitoring.expected import Expected
+from priora_api.monitoring.input_drift import field_figures
 
 
 def alarms(reference_law, live_law, cohort, window, comparisons, trials=300):
     """How often one field alarms, when the cohort and the window are both drawn afresh."""
     rng = np.random.default_rng(0)
 
-    def sample(patients, law):
-        return Sample.of(rng.multinomial(patients, law).tolist())
+    def sample(patients, marginal):
+        return Distribution.of(rng.multinomial(patients, marginal).tolist())
 
     drifts = (
         drift(sample(window, live_law), sample(cohort, reference_law), comparisons)
@@ -26,10 +26,10 @@ def alarms(reference_law, live_law, cohort, window, comparisons, trials=300):
 LAWS = [[0.5, 0.5], [0.98, 0.02], [0.2] * 5, [0.02] * 50]
 
 
-@pytest.mark.parametrize("law", LAWS, ids=len)
+@pytest.mark.parametrize("marginal", LAWS, ids=len)
 @pytest.mark.parametrize(("cohort", "window"), [(15, 20), (15, 1000), (5000, 20), (200, 1000)])
-def test_an_unshifted_field_does_not_alarm_however_small_the_samples(law, cohort, window):
-    assert alarms(law, law, cohort, window, comparisons=1) <= 0.01
+def test_an_unshifted_field_does_not_alarm_however_small_the_samples(marginal, cohort, window):
+    assert alarms(marginal, marginal, cohort, window, comparisons=1) <= 0.01
 
 
 def test_a_shift_at_the_tolerance_alarms_no_more_often_than_promised():
@@ -43,7 +43,9 @@ def test_a_shift_of_one_standard_deviation_alarms_among_thirty_fields():
 
 
 def test_the_margin_against_a_known_law_is_the_exact_binomial_one():
-    found = drift(Sample.of([20, 0]), Sample(np.array([0.3, 0.7]), math.inf), comparisons=5)
+    found = drift(
+        Distribution.of([20, 0]), Distribution(np.array([0.3, 0.7]), math.inf), comparisons=5
+    )
 
     # Twenty of twenty has the chance p ** 20, and 1% is shared by 5 comparisons of 2 sets.
     assert (found.distance, found.at_least) == pytest.approx((0.7, 0.001 ** (1 / 20) - 0.3))
@@ -52,21 +54,21 @@ def test_the_margin_against_a_known_law_is_the_exact_binomial_one():
 def test_a_rare_state_that_takes_over_is_seen_among_thousands():
     reference, live = [1] * 3000, [0] * 2999 + [500]
 
-    assert drift(Sample.of(live), Sample.of(reference), comparisons=60).drifted
+    assert drift(Distribution.of(live), Distribution.of(reference), comparisons=60).drifted
 
 
 def test_a_cohort_of_repeated_visits_is_no_surer_than_its_patients():
-    live = Sample.of([750, 250])
+    live = Distribution.of([750, 250])
 
-    assert drift(live, Sample.of([200, 200]), comparisons=10).drifted
-    assert not drift(live, Sample.of([200, 200], rows_per_patient=10), comparisons=10).drifted
+    assert drift(live, Distribution.of([200, 200]), comparisons=10).drifted
+    assert not drift(live, Distribution.of([200, 200], rows_per_patient=10), comparisons=10).drifted
 
 
 def live_drift(fevers, groups):
     """The drift of `fever` from an even split. Its blank state is sent by name."""
     fever = Measurement("fever", cuts=(), blank="not measured")
     codebook = Codebook(Category("ill", ("no", "yes")), (fever,))
-    reference = Reference("cohort", states={"fever": Sample.of([5000, 5000])})
+    reference = Expected("cohort", states={"fever": Distribution.of([5000, 5000])})
     records = [
         {"fever": 38 if high else "not measured", "group": int(group)}
         for high, group in zip(fevers, groups, strict=True)

@@ -113,10 +113,12 @@ def _verify(token: str) -> tuple[Issuer, dict[str, Any]]:
     if issuer is None or kid not in issuer.jwks:
         raise Unauthenticated("The token's `iss` and `kid` name no trusted key.")
     key, algorithms = issuer.jwks[kid]
+    if (algorithm := unverified["header"].get("alg")) not in algorithms:
+        raise jwt.InvalidAlgorithmError("The specified alg value is not allowed")
     return issuer, jwt.decode(
         token,
-        key,
-        algorithms,
+        jwt.Key.load(key, algorithm),
+        [algorithm],
         audience=_endpoint(),
         options={
             "require": ["aud", "exp", "iat", "jti"],

@@ -1,4 +1,4 @@
-"""Making and revoking API keys."""
+"""HTTP routes for creating and revoking API keys."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ from priora.study import valid_name
 from priora.study.sections import Strict, about
 from priora_api.auth.access import any_key, current_principal
 from priora_api.web.context import gateway
-from priora_api.web.routing import Blueprint, Moment, PagingSchema, page_of
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import PagingSchema, Timestamp, page_of
 
 blueprint = Blueprint("keys", "Who may call, and in which roles.")
 
@@ -27,8 +28,8 @@ class KeySchema(Strict):
         validate=valid_name,
         metadata=about("A site's keys share its predictions, and use its stored prevalence."),
     )
-    created_at = Moment(dump_only=True)
-    revoked_at = Moment(dump_only=True, allow_none=True)
+    created_at = Timestamp(dump_only=True)
+    revoked_at = Timestamp(dump_only=True, allow_none=True)
 
 
 class NewKeySchema(KeySchema):

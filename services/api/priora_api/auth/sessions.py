@@ -14,7 +14,8 @@ from priora_api.web.context import gateway
 blueprint = Blueprint("sessions", __name__)
 
 SESSION_SECONDS = 12 * 60 * 60
-_MOST_BODY_BYTES = 4096
+"""One long shift."""
+_MAX_BODY_BYTES = 4096
 
 
 class CredentialSchema(Strict):
@@ -30,10 +31,10 @@ class CredentialSchema(Strict):
 @blueprint.post("/sign-in")
 @public
 def sign_in() -> Response:
-    # No form can send JSON, and a script elsewhere would need a preflight, which is never granted.
+    # CSRF: no form can send JSON, and another site's script would fail the CORS preflight.
     if not request.is_json or request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         raise Forbidden("Sign in from the console's own page.")
-    request.max_content_length = _MOST_BODY_BYTES
+    request.max_content_length = _MAX_BODY_BYTES
     sent = load(CredentialSchema(), json_body())
     keys = gateway().registry.keys
     if "key" in sent:
@@ -41,7 +42,7 @@ def sign_in() -> Response:
     else:
         key = keys.key_of_token(sent["link"], "link", consume=True)
     response, session = Response(status=204), keys.issue_token(key.name, "session", SESSION_SECONDS)
-    response.set_cookie(SESSION_COOKIE, session, **_cookie_terms())
+    response.set_cookie(SESSION_COOKIE, session, **_cookie_options())
     return response
 
 
@@ -51,11 +52,11 @@ def sign_out() -> Response:
     session = request.cookies.get(SESSION_COOKIE, "")
     gateway().registry.keys.key_of_token(session, "session", consume=True)
     response = Response(status=204)
-    response.delete_cookie(SESSION_COOKIE, **_cookie_terms())
+    response.delete_cookie(SESSION_COOKIE, **_cookie_options())
     return response
 
 
-def _cookie_terms() -> dict[str, Any]:
+def _cookie_options() -> dict[str, Any]:
     """A proxy may hide that the page came over HTTPS, but the browser's `Origin` does not."""
     addresses = (request.url, request.origin, gateway().settings.public_url)
     secure = any(address and address.startswith("https:") for address in addresses)

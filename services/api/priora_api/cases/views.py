@@ -1,7 +1,7 @@
-"""Stored predictions: finding them, posting their outcomes, and erasing them.
+"""HTTP routes for stored predictions: search, outcomes and erasure.
 
 A key sees its own site's predictions, and an admin all. A monitor sees all, without patients'
-names or values. Subjects travel in bodies, because URLs end up in logs.
+names or values. Subjects are sent in bodies, because URLs end up in logs.
 """
 
 import math
@@ -19,23 +19,26 @@ from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.predictions.schemas import AnswerSchema
 from priora_api.web.context import gateway, resolve
-from priora_api.web.routing import (
-    Blueprint,
-    Moment,
-    PagingSchema,
-    one_line,
-    page_of,
-    version_number,
-)
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import PagingSchema, Timestamp, one_line, page_of, version_number
 
 blueprint = Blueprint("predictions", "What was answered, and what turned out to be true.")
 
-_IMPERSONAL = ("id", "created_at", "model", "version", "caller", "request_id", "shadow", "outcome")
+_FIELDS_WITHOUT_PATIENT_DATA = (
+    "id",
+    "created_at",
+    "model",
+    "version",
+    "caller",
+    "request_id",
+    "shadow",
+    "outcome",
+)
 
 
 class PredictionSchema(AnswerSchema):
     id = fields.String(required=True)
-    created_at = Moment(required=True)
+    created_at = Timestamp(required=True)
     model = fields.String(required=True)
     version = fields.Integer(required=True)
     caller = fields.String(required=True, metadata=about("The name of the key that asked."))
@@ -49,15 +52,15 @@ class PredictionSchema(AnswerSchema):
     shadow = fields.Dict(allow_none=True, metadata=about("The shadow version's answer."))
     feedback = fields.Dict(allow_none=True, metadata=about("What a clinician did with the card."))
     outcome = fields.String(allow_none=True)
-    outcome_at = Moment(allow_none=True)
+    outcome_at = Timestamp(allow_none=True)
 
 
 class SearchSchema(PagingSchema):
     model = fields.String()
     version = fields.Integer(validate=version_number)
     labelled = fields.Boolean(metadata=about("Whether the outcome is known."))
-    since = Moment()
-    until = Moment()
+    since = Timestamp()
+    until = Timestamp()
 
 
 class SubjectSchema(Strict):
@@ -106,7 +109,7 @@ def search(paging: Paging, **criteria: Any) -> Any:
 @blueprint.response(200, PredictionSchema)
 def show(id: str) -> Any:
     """Get a prediction: its record, answer, version and caller."""
-    return _shown(_one(_visible(Search(id=id))))
+    return _redacted(_one(_visible(Search(id=id))))
 
 
 @blueprint.post("/predictions/<id>/outcome")
@@ -118,7 +121,7 @@ def post_outcome(id: str, outcome: str) -> Any:
     """Post the confirmed outcome of a prediction, or correct it."""
     search = _own(Search(id=id))
     _label(search, outcome)
-    return _shown(_one(search))
+    return _redacted(_one(search))
 
 
 @blueprint.post("/models/<name>/outcomes")
@@ -139,7 +142,7 @@ def post_subject_outcome(name: str, outcome: str, **subject: str) -> Any:
 def erase(**subject: str) -> Any:
     """Erase all of a subject's predictions for good."""
     erased = gateway().registry.predictions.erase(
-        _as_first_asked(_of_subject(**subject)), current_principal().name
+        _as_of_first_attempt(_of_subject(**subject)), current_principal().name
     )
     return {"predictions": erased}
 
@@ -167,7 +170,7 @@ def _of_subject(subject: str, owner: str | None = None) -> Search:
     return replace(search, owner=owners[0] if owners else search.owner or current_principal().owner)
 
 
-def _as_first_asked(search: Search) -> Search:
+def _as_of_first_attempt(search: Search) -> Search:
     """A repeated request must not touch what has happened since its first attempt."""
     now = time.time()
     first = idempotency.first_attempt(at=now)["at"]
@@ -176,7 +179,7 @@ def _as_first_asked(search: Search) -> Search:
 
 def _page(search: Search, paging: Paging) -> Any:
     page = gateway().registry.predictions.page(_visible(search), paging)
-    return {"items": map(_shown, page.items), "next": page.next}
+    return {"items": map(_redacted, page.items), "next": page.next}
 
 
 def _one(search: Search) -> Prediction:
@@ -185,14 +188,14 @@ def _one(search: Search) -> Prediction:
     raise NotFound("There is no such prediction among those that this key may see.")
 
 
-def _shown(prediction: Prediction) -> dict[str, Any]:
+def _redacted(prediction: Prediction) -> dict[str, Any]:
     principal = current_principal()
     if principal.is_admin or (
         principal.has_role("predict") and principal.owner == prediction.owner
     ):
         return vars(prediction) | prediction.answer
     verdict = {name: prediction.answer[name] for name in ("prediction", "probabilities")}
-    return {name: getattr(prediction, name) for name in _IMPERSONAL} | verdict
+    return {name: getattr(prediction, name) for name in _FIELDS_WITHOUT_PATIENT_DATA} | verdict
 
 
 def _label(search: Search, outcome: str) -> int:
@@ -206,5 +209,5 @@ def _label(search: Search, outcome: str) -> int:
     if math.isnan(index):
         raise InvalidInput(f"Give one of: {', '.join(target.states)}.", fields=["outcome"])
     return gateway().registry.predictions.label(
-        _as_first_asked(search), target.states[int(index)], current_principal().name
+        _as_of_first_attempt(search), target.states[int(index)], current_principal().name
     )

@@ -1,4 +1,4 @@
-"""The console's two documents and their files."""
+"""The console's two HTML pages, and its static files."""
 
 from pathlib import Path
 
@@ -34,9 +34,8 @@ def home() -> Response:
 @blueprint.get("/sign-in")
 @public
 def sign_in() -> Response:
-    """Another site could open a link of its own, so that what is entered belongs to its key.
-
-    A link is therefore redeemed unasked only if the user opened it, from outside any page.
+    """Guards against login CSRF: a link signs in without confirmation only if the user opened it
+    directly, and not from another site's page.
     """
     opened_by_user = request.headers.get("Sec-Fetch-Site") == "none"
     return _page("sign-in.html", opened_by_user=opened_by_user, ended="ended" in request.args)

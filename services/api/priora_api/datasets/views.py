@@ -1,4 +1,4 @@
-"""Uploading tables, and seeing what is in them."""
+"""HTTP routes for uploading, profiling and deleting datasets."""
 
 from typing import Any
 
@@ -16,16 +16,9 @@ from priora_api import idempotency
 from priora_api.admission import acquire_heavy_slot
 from priora_api.auth.access import allow, current_principal
 from priora_api.web.context import gateway, resolve
-from priora_api.web.routing import (
-    FILE_BODY,
-    OBJECT_REPLY,
-    Blueprint,
-    Moment,
-    PagingSchema,
-    one_line,
-    page_of,
-    uploaded_file,
-)
+from priora_api.web.files import FILE_BODY, uploaded_file
+from priora_api.web.routing import OBJECT_REPLY, Blueprint
+from priora_api.web.schemas import PagingSchema, Timestamp, one_line, page_of
 
 blueprint = Blueprint("datasets", "Cohorts to train and evaluate on.")
 
@@ -48,7 +41,7 @@ class DatasetSchema(Schema):
     columns = fields.List(fields.String(), required=True)
     size = fields.Integer(attribute="blob.size")
     sha256 = fields.String(attribute="blob.sha256")
-    created_at = Moment()
+    created_at = Timestamp()
     created_by = fields.String()
 
 
@@ -118,7 +111,7 @@ def show(id: str) -> Dataset:
 @blueprint.doc(responses=OBJECT_REPLY)
 def profile(id: str, study: dict[str, Any] | None = None) -> Any:
     """Profile a dataset's columns, and call out leaks."""
-    from priora import screening  # it brings in pandas, which predictions do without
+    from priora import screening  # it imports pandas, which predictions do not need
 
     plan = None if study is None else load_study(study)
     acquire_heavy_slot()

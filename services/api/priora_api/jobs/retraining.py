@@ -1,4 +1,4 @@
-"""Jobs that start from a stored version, now or on a schedule."""
+"""HTTP routes for jobs that start from a stored version, now or on a schedule."""
 
 from typing import Any
 
@@ -9,21 +9,22 @@ from priora.registry.schedules import Schedule
 from priora.study.sections import Strict, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
-from priora_api.jobs.views import JobSchema, PromotingSchema, submit
+from priora_api.jobs.views import AutoPromotionSchema, JobSchema, submit
 from priora_api.web.context import gateway, resolve
-from priora_api.web.routing import Blueprint, Moment, one_line
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import Timestamp, one_line
 
 blueprint = Blueprint("retraining", "New versions from old ones, and the way to production.")
 
 
-class RetrainingSchema(PromotingSchema):
+class RetrainingSchema(AutoPromotionSchema):
     dataset = fields.String(
         load_default=None,
         metadata=about("By default, the version's own cohort and every case with an outcome."),
     )
 
 
-class UpdateSchema(PromotingSchema):
+class UpdateSchema(AutoPromotionSchema):
     dataset = fields.String(required=True, metadata=about("The new rows alone."))
 
 
@@ -39,17 +40,17 @@ class PromotionRequestSchema(Strict):
     )
 
 
-class ScheduleSchema(PromotingSchema):
+class ScheduleSchema(AutoPromotionSchema):
     every_hours = fields.Float(required=True, validate=validate.Range(0.0001, 100_000))
     filename = fields.String(
         load_default=None,
         metadata=about("Use the newest dataset of this name, instead of the cohort and cases."),
     )
-    next_at = Moment(dump_only=True)
+    next_at = Timestamp(dump_only=True)
     created_by = fields.String(dump_only=True)
 
 
-def _submit_about(ref: str, kind: str, request: dict[str, Any]) -> Job:
+def _submit_for_version(ref: str, kind: str, request: dict[str, Any]) -> Job:
     version = resolve(ref)
     return submit(kind, version.model, version=version.number, **request)
 
@@ -61,7 +62,7 @@ def _submit_about(ref: str, kind: str, request: dict[str, Any]) -> Job:
 @blueprint.response(202, JobSchema)
 def retrain(request: dict[str, Any], ref: str) -> Job:
     """Run a version's stored study again, on newer data."""
-    return _submit_about(ref, "retrain", request)
+    return _submit_for_version(ref, "retrain", request)
 
 
 @blueprint.post("/models/<ref>/update")
@@ -71,7 +72,7 @@ def retrain(request: dict[str, Any], ref: str) -> Job:
 @blueprint.response(202, JobSchema)
 def update(request: dict[str, Any], ref: str) -> Job:
     """Refine a version's tables with new rows, without the old ones, into a new version."""
-    return _submit_about(ref, "update", request)
+    return _submit_for_version(ref, "update", request)
 
 
 @blueprint.post("/models/<ref>/evaluate")
@@ -81,7 +82,7 @@ def update(request: dict[str, Any], ref: str) -> Job:
 @blueprint.response(202, JobSchema)
 def evaluate(request: dict[str, Any], ref: str) -> Job:
     """Validate a version on another dataset. The job holds the report."""
-    return _submit_about(ref, "evaluate", request)
+    return _submit_for_version(ref, "evaluate", request)
 
 
 @blueprint.post("/models/<ref>/promote")
@@ -93,7 +94,7 @@ def promote(request: dict[str, Any], ref: str) -> Job:
     """Promote a version through the gates. If one refuses, the job fails with the figures."""
     if request["override"]:
         current_principal().require_admin("override the gates")
-    return _submit_about(ref, "promote", request)
+    return _submit_for_version(ref, "promote", request)
 
 
 @blueprint.put("/models/<name>/schedule")

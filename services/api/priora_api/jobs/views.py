@@ -1,4 +1,4 @@
-"""Training, and following any job."""
+"""HTTP routes for submitting a study, and for following any job."""
 
 from typing import Any
 
@@ -14,26 +14,20 @@ from priora.study.sections import Strict, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.web.context import gateway
-from priora_api.web.routing import (
-    REPORT_REPLY,
-    Blueprint,
-    Moment,
-    PagingSchema,
-    ReportFormatSchema,
-    page_of,
-    report_reply,
-)
+from priora_api.web.files import REPORT_REPLY, ReportFormatSchema, report_reply
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import PagingSchema, Timestamp, page_of
 
 blueprint = Blueprint("jobs", "Work for the trainer.")
 
 
-class PromotingSchema(Strict):
+class AutoPromotionSchema(Strict):
     promote = fields.Boolean(
         load_default=False, metadata=about("Promote the new version if it passes the gates.")
     )
 
 
-class TrainingSchema(PromotingSchema):
+class TrainingSchema(AutoPromotionSchema):
     dataset = fields.String(
         load_default=None, metadata=about("Without one, the study's experts give the whole model.")
     )
@@ -63,12 +57,12 @@ class JobSchema(Schema):
     promotion = fields.Nested(PromotionSchema, allow_none=True)
     request = fields.Dict()
     created_by = fields.String()
-    created_at = Moment()
-    started_at = Moment(allow_none=True)
-    finished_at = Moment(allow_none=True)
+    created_at = Timestamp()
+    started_at = Timestamp(allow_none=True)
+    finished_at = Timestamp(allow_none=True)
 
     @post_dump
-    def keep_cells_from_monitors(self, job: dict[str, Any], **_: Any) -> dict[str, Any]:
+    def redact_error(self, job: dict[str, Any], **_: Any) -> dict[str, Any]:
         if job["error"] and not current_principal().has_role("train"):
             job["error"] = "The reason may quote the data, so only the role train is shown it."
         return job
@@ -81,7 +75,7 @@ class JobSearchSchema(PagingSchema):
 
 
 def submit(kind: str, model: str, **request: Any) -> Job:
-    """Commits a job, and only then wakes a worker."""
+    """Commits the job's row before its Celery message is sent."""
     registry = gateway().registry
     if request.get("dataset") is not None:
         registry.datasets.get(request["dataset"])

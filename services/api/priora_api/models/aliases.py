@@ -1,4 +1,4 @@
-"""Which version a name stands for, and the record of every change."""
+"""HTTP routes for aliases and rollback, and for the event log."""
 
 from typing import Any
 
@@ -12,21 +12,15 @@ from priora.study.sections import Strict, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.web.context import gateway, resolve
-from priora_api.web.routing import (
-    Blueprint,
-    Moment,
-    PagingSchema,
-    one_line,
-    page_of,
-    version_number,
-)
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import PagingSchema, Timestamp, one_line, page_of, version_number
 
 blueprint = Blueprint("aliases", "Names for versions, such as `production` and `shadow`.")
 
 _valid_alias = validate.Regexp(r"^[A-Za-z][A-Za-z0-9_.-]{0,62}\Z")
 
 
-class PointingSchema(Strict):
+class AliasRequestSchema(Strict):
     version = fields.Integer(required=True, strict=True, validate=version_number)
     reason = fields.String(load_default=None, validate=one_line)
 
@@ -40,7 +34,7 @@ class AliasSchema(Schema):
 
 class EventSchema(Schema):
     id = fields.String(required=True)
-    at = Moment(required=True)
+    at = Timestamp(required=True)
     actor = fields.String(required=True)
     action = fields.String(required=True)
     model = fields.String(allow_none=True)
@@ -54,7 +48,7 @@ class EventSearchSchema(PagingSchema):
 
 @blueprint.put("/models/<name>/aliases/<alias>")
 @allow("train")
-@blueprint.arguments(PointingSchema, as_kwargs=True)
+@blueprint.arguments(AliasRequestSchema, as_kwargs=True)
 @blueprint.response(200, AliasSchema)
 def point(name: str, alias: str, version: int, reason: str | None) -> Alias:
     """Point an alias at a version.

@@ -1,4 +1,4 @@
-"""Models and their versions: listing, reports, and networks in and out."""
+"""HTTP routes for models and versions: listings, reports, import and export."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,19 +18,15 @@ from priora_api import idempotency
 from priora_api.auth.access import allow, any_key, current_principal
 from priora_api.models.upgrades import upgrade_notice
 from priora_api.web.context import gateway, resolve
-from priora_api.web.routing import (
+from priora_api.web.files import (
     FILE_BODY,
     REPORT_REPLY,
-    Blueprint,
-    Moment,
-    PagingSchema,
     ReportFormatSchema,
-    one_line,
-    page_of,
     report_reply,
     uploaded_file,
-    version_number,
 )
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import PagingSchema, Timestamp, one_line, page_of, version_number
 
 blueprint = Blueprint("models", "Published versions. `ref` is `als`, `als@candidate` or `als@3`.")
 
@@ -51,7 +47,7 @@ class VersionSchema(Schema):
         allow_none=True,
         metadata=about("If an earlier format affects its answers: how, and what to do about it."),
     )
-    created_at = Moment()
+    created_at = Timestamp()
     created_by = fields.String()
 
 
@@ -60,7 +56,7 @@ class ModelSchema(Schema):
     latest = fields.Integer(metadata=about("The number of its newest version."))
     aliases = fields.Dict(fields.String(), fields.Integer())
     upgrade = fields.String(allow_none=True, metadata=about("That of its production version."))
-    created_at = Moment()
+    created_at = Timestamp()
 
 
 class VersionPagingSchema(PagingSchema):
@@ -102,7 +98,7 @@ def list_models(**query: Any) -> Any:
 def list_versions(name: str, **query: Any) -> Any:
     """List a model's versions, the oldest first."""
     page = gateway().registry.versions.page(name, **query)
-    return {"items": _described(name, page.items), "next": page.next}
+    return {"items": _describe(name, page.items), "next": page.next}
 
 
 @blueprint.get("/models/<ref>")
@@ -111,7 +107,7 @@ def list_versions(name: str, **query: Any) -> Any:
 def show(ref: str) -> Any:
     """Describe a version."""
     version = resolve(ref)
-    return _described(version.model, [version])[0]
+    return _describe(version.model, [version])[0]
 
 
 @blueprint.get("/models/<ref>/report")
@@ -151,7 +147,7 @@ def import_network(name: str, target: str, filename: str | None = None) -> Any:
     with registry.database.write() as session:
         version = registry.publish(session, name, draft, origin, current_principal().name)
     outwait_readers()
-    return _described(name, [version])[0]
+    return _describe(name, [version])[0]
 
 
 @blueprint.get("/models/<ref>/export")
@@ -170,7 +166,7 @@ def export(ref: str, format: str) -> Response:
     return Response(data, mimetype=kind.media_type, headers={"Content-Disposition": saved_as})
 
 
-def _described(model: str, versions: Sequence[Version]) -> list[dict[str, Any]]:
+def _describe(model: str, versions: Sequence[Version]) -> list[dict[str, Any]]:
     aliases = gateway().registry.aliases.of([model])
     return [
         {

@@ -15,30 +15,32 @@ from numpy.typing import NDArray
 
 from priora.numerics.arrays import Floats
 
-FALSE_ALARMS = 0.01
+FAMILY_WISE_ERROR = 0.01
 """The chance that any one of a model's comparisons overstates its distance."""
 
 TOLERANCE = 0.05
-"""A distance that must be certain for an alarm, however many patients there are."""
+"""An alarm needs a lower limit above this, so that a large sample does not flag a trivial gap."""
 
-_MOST_STATES = 20
+_MAX_STATES = 20
 
 
 @dataclass(frozen=True)
-class Sample:
-    """The `shares` of a variable's states among `patients`, who are infinitely many for a law."""
+class Distribution:
+    """The `shares` of a variable's states among `patients`, infinite if the shares are exact."""
 
     shares: Floats
     patients: float
 
     @classmethod
-    def of(cls, counts: Sequence[float], rows_per_patient: float = 1) -> Sample | None:
+    def of(cls, counts: Sequence[float], rows_per_patient: float = 1) -> Distribution | None:
         total = sum(counts)
         return cls(np.array(counts) / total, total / rows_per_patient) if total else None
 
-    def shortfall(self, states: NDArray[np.bool_], error: float) -> float:
-        """How far the true share of `states` may lie below the sample's, but for `error`."""
-        from scipy.special import betaincinv  # a gateway that is never asked is spared SciPy
+    def lower_margin(self, states: NDArray[np.bool_], error: float) -> float:
+        """The observed share of `states` less its Clopper-Pearson lower limit at level `error`."""
+        from scipy.special import (
+            betaincinv,  # SciPy is slow to import, and predictions do not need it
+        )
 
         share = min(float(self.shares[states].sum()), 1.0)
         if share == 0 or self.patients == math.inf:
@@ -57,27 +59,27 @@ class Drift:
         return self.at_least > TOLERANCE
 
 
-def drift(live: Sample, reference: Sample, comparisons: int) -> Drift:
-    """`comparisons` is how many are made together, which share the chance of a false alarm."""
+def drift(live: Distribution, reference: Distribution, comparisons: int) -> Drift:
+    """`comparisons` is the number of tests in the family, for the Bonferroni correction."""
     live, reference = _pooled(live, reference)
     gaps = live.shares - reference.shares
     gained = gaps > 0
     distance = float(gaps[gained].sum())
-    error = FALSE_ALARMS / comparisons / max(2 ** len(gaps) - 2, 1)
-    margin = math.hypot(live.shortfall(gained, error), reference.shortfall(~gained, error))
+    error = FAMILY_WISE_ERROR / comparisons / max(2 ** len(gaps) - 2, 1)
+    margin = math.hypot(live.lower_margin(gained, error), reference.lower_margin(~gained, error))
     return Drift(distance, max(distance - margin, 0.0))
 
 
-def _pooled(live: Sample, reference: Sample) -> tuple[Sample, Sample]:
-    """Rare states as one, since each state widens the margin.
+def _pooled(live: Distribution, reference: Distribution) -> tuple[Distribution, Distribution]:
+    """Pools rare states, since each state widens the margin.
 
     They are ranked by their count in both samples together, which says nothing of the gap.
     """
-    if len(live.shares) <= _MOST_STATES:
+    if len(live.shares) <= _MAX_STATES:
         return live, reference
     together = live.shares * (live.patients / reference.patients) + reference.shares
-    pools = np.minimum(np.argsort(np.argsort(-together, kind="stable")), _MOST_STATES - 1)
+    pools = np.minimum(np.argsort(np.argsort(-together, kind="stable")), _MAX_STATES - 1)
     return (
-        Sample(np.bincount(pools, live.shares).astype(float), live.patients),
-        Sample(np.bincount(pools, reference.shares).astype(float), reference.patients),
+        Distribution(np.bincount(pools, live.shares).astype(float), live.patients),
+        Distribution(np.bincount(pools, reference.shares).astype(float), reference.patients),
     )

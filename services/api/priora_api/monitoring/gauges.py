@@ -31,80 +31,83 @@ GAUGES = {
     "shadow_score_difference": "The shadow's score less production's, with its 95% interval.",
 }
 
-_MOST_FIELDS = _MOST_CLASSES = 10
+_MAX_FIELDS = _MAX_CLASSES = 10
+"""These bound the number of series for each model."""
 
 
-class Reading(NamedTuple):
+class GaugeValue(NamedTuple):
     gauge: str
     value: float | None
     labels: Mapping[str, str] = {}
 
 
-def families(readings: Iterable[Reading]) -> Iterable[GaugeMetricFamily]:
-    """A reading without a value has no series."""
+def families(values: Iterable[GaugeValue]) -> Iterable[GaugeMetricFamily]:
+    """A value of None makes no series."""
     found = {name: GaugeMetricFamily(f"priora_{name}", text) for name, text in GAUGES.items()}
-    for gauge, value, labels in readings:
+    for gauge, value, labels in values:
         if value is not None:
             found[gauge].add_sample(found[gauge].name, dict(labels), value)
     return found.values()
 
 
-def of_backlog(backlog: Mapping[str, tuple[int, float]]) -> Iterator[Reading]:
+def of_backlog(backlog: Mapping[str, tuple[int, float]]) -> Iterator[GaugeValue]:
     now = time.time()
     for state in UNFINISHED:
         count, oldest = backlog.get(state, (0, now))
-        yield Reading("jobs", count, {"state": state})
-        yield Reading("oldest_job_age_seconds", now - oldest, {"state": state})
+        yield GaugeValue("jobs", count, {"state": state})
+        yield GaugeValue("oldest_job_age_seconds", now - oldest, {"state": state})
 
 
-def of_model(figures: Document) -> list[Reading]:
+def of_model(figures: Document) -> list[GaugeValue]:
     """At most 130, however many fields and classes the model has."""
-    readings = [
-        Reading("window_patients", figures["window"]["patients"]),
+    values = [
+        GaugeValue("window_patients", figures["window"]["patients"]),
         *_of_values(figures["fields"]),
         *_of_unknowns(figures["fields"]),
         *_of_classes(figures["classes"]["shares"]),
         *_of_outcomes(figures["outcomes"]),
         *(_of_shadow(figures["shadow"]) if figures["shadow"] else ()),
     ]
-    return [r._replace(labels={"model": figures["model"], **r.labels}) for r in readings]
+    return [r._replace(labels={"model": figures["model"], **r.labels}) for r in values]
 
 
-def _of_values(fields: list[Document]) -> Iterator[Reading]:
+def _of_values(fields: list[Document]) -> Iterator[GaugeValue]:
     if compared := [field for field in fields if field["drift"]]:
         drifted = sum(field["drift"].drifted for field in compared)
-        yield Reading("drifted_fields", drifted, {"kind": "values"})
-    for field in compared[:_MOST_FIELDS]:
+        yield GaugeValue("drifted_fields", drifted, {"kind": "values"})
+    for field in compared[:_MAX_FIELDS]:
         for bound, value in (("value", field["drift"].distance), ("low", field["drift"].at_least)):
-            yield Reading("field_drift", value, {"field": field["field"], "bound": bound})
+            yield GaugeValue("field_drift", value, {"field": field["field"], "bound": bound})
 
 
-def _of_unknowns(fields: list[Document]) -> Iterator[Reading]:
+def _of_unknowns(fields: list[Document]) -> Iterator[GaugeValue]:
     if compared := [field["unknown_drift"] for field in fields if field["unknown_drift"]]:
-        yield Reading("drifted_fields", sum(d.drifted for d in compared), {"kind": "unknown"})
+        yield GaugeValue("drifted_fields", sum(d.drifted for d in compared), {"kind": "unknown"})
 
     def change(field: Document) -> float:
         return float(abs(field["unknown"]["live"] - (field["unknown"]["reference"] or 0)))
 
-    changed = sorted(fields, key=change, reverse=True)[:_MOST_FIELDS]
+    changed = sorted(fields, key=change, reverse=True)[:_MAX_FIELDS]
     for source in ("live", "reference"):
         if rates := [rate for f in fields if (rate := f["unknown"][source]) is not None]:
-            yield Reading("unknown_ratio", fmean(rates), {"source": source})
+            yield GaugeValue("unknown_ratio", fmean(rates), {"source": source})
         for field in changed:
             labels = {"field": field["field"], "source": source}
-            yield Reading("field_unknown_ratio", field["unknown"][source], labels)
+            yield GaugeValue("field_unknown_ratio", field["unknown"][source], labels)
 
 
-def _of_classes(shares: list[Document]) -> Iterator[Reading]:
+def _of_classes(shares: list[Document]) -> Iterator[GaugeValue]:
     sources = ("predicted", "expected", "reference")
     commonest = sorted(shares, key=lambda share: -max(share[source] or 0 for source in sources))
-    for share in commonest[:_MOST_CLASSES]:
+    for share in commonest[:_MAX_CLASSES]:
         for source in sources:
-            yield Reading("class_ratio", share[source], {"class": share["class"], "source": source})
+            yield GaugeValue(
+                "class_ratio", share[source], {"class": share["class"], "source": source}
+            )
 
 
-def _of_outcomes(outcomes: Document) -> Iterator[Reading]:
-    yield Reading("outcome_cases", outcomes["cases"])
+def _of_outcomes(outcomes: Document) -> Iterator[GaugeValue]:
+    yield GaugeValue("outcome_cases", outcomes["cases"])
     for source in ("live", "validated"):
         for score in ("auc", "log_loss"):
             estimate = (outcomes[source] or {}).get(score)
@@ -114,10 +117,10 @@ def _of_outcomes(outcomes: Document) -> Iterator[Reading]:
             yield from _with_bounds("calibration", fit[term], {"class": fit["class"], "term": term})
 
 
-def _of_shadow(shadow: Document) -> Iterator[Reading]:
-    yield Reading("shadow_agreement_ratio", shadow["agreement"])
+def _of_shadow(shadow: Document) -> Iterator[GaugeValue]:
+    yield GaugeValue("shadow_agreement_ratio", shadow["agreement"])
     if offered := shadow["patients"] + shadow["refused"]:
-        yield Reading("shadow_refused_ratio", shadow["refused"] / offered)
+        yield GaugeValue("shadow_refused_ratio", shadow["refused"] / offered)
     for score in ("auc", "log_loss") if shadow["scores"] else ():
         difference = shadow["scores"]["difference"][score]
         yield from _with_bounds("shadow_score_difference", difference, {"score": score})
@@ -125,7 +128,7 @@ def _of_shadow(shadow: Document) -> Iterator[Reading]:
 
 def _with_bounds(
     gauge: str, estimate: Document | None, labels: Mapping[str, str]
-) -> Iterator[Reading]:
+) -> Iterator[GaugeValue]:
     if estimate:
         for bound in ("value", "low", "high"):
-            yield Reading(gauge, estimate[bound], {**labels, "bound": bound})
+            yield GaugeValue(gauge, estimate[bound], {**labels, "bound": bound})

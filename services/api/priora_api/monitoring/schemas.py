@@ -1,11 +1,11 @@
-"""The layout of a version's figures. One that rests on too few patients is null."""
+"""The schemas of the monitoring reply. A figure that rests on too few patients is null."""
 
 from typing import Any
 
 from marshmallow import Schema, fields, validate
 
 from priora.study.sections import about
-from priora_api.web.routing import Moment
+from priora_api.web.schemas import Timestamp
 
 
 def _number(description: str | None = None) -> fields.Float:
@@ -109,7 +109,7 @@ class ShadowFiguresSchema(Schema):
 
 
 class PeriodSchema(Schema):
-    start = Moment()
+    start = Timestamp()
     predictions = fields.Integer()
 
 

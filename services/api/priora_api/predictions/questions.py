@@ -1,4 +1,4 @@
-"""Exact questions to a version's network, in any direction. Nothing is stored."""
+"""HTTP routes for exact queries of a version's network. Nothing is stored."""
 
 import math
 from typing import Any
@@ -38,7 +38,7 @@ class InterventionSchema(Strict):
     do = _values("Variables that are set, and so cut off from their causes.")
 
 
-class GivenSchema(InterventionSchema):
+class EvidenceSchema(InterventionSchema):
     evidence = _values("Raw values, or lists of which one holds, by variable.")
     likelihoods = fields.Dict(
         fields.String(),
@@ -47,23 +47,23 @@ class GivenSchema(InterventionSchema):
     )
 
 
-class GivenAtSiteSchema(GivenSchema, PrevalenceSchema):
+class EvidenceAtSiteSchema(EvidenceSchema, PrevalenceSchema):
     pass
 
 
-class QuerySchema(GivenAtSiteSchema):
+class QuerySchema(EvidenceAtSiteSchema):
     targets = _names("By default, every variable.")
 
 
-class JointSchema(GivenAtSiteSchema):
+class JointSchema(EvidenceAtSiteSchema):
     targets = _names("A few variables.", required=True)
 
 
-class MostProbableSchema(GivenAtSiteSchema):
+class MostProbableSchema(EvidenceAtSiteSchema):
     targets = _names("By default, every variable that is not observed.")
 
 
-class TargetedSchema(GivenSchema):
+class TargetedSchema(EvidenceSchema):
     target = Label(metadata=about("By default, the diagnosis."))
 
 
@@ -156,12 +156,12 @@ _QUESTIONS: dict[str, tuple[str, type[Schema], dict[str, Any]]] = {
     ),
     "probability": (
         "Get the probability of the evidence.",
-        GivenAtSiteSchema,
+        EvidenceAtSiteSchema,
         {"probability": fields.Float(), "log_probability": fields.Float(allow_none=True)},
     ),
     "conflict": (
         "Get the log of the product of each finding's probability over that of all together.",
-        GivenSchema,
+        EvidenceSchema,
         {"conflict": fields.Float()},
     ),
     "value-of-information": (

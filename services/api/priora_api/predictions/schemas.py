@@ -6,7 +6,7 @@ from marshmallow import Schema, ValidationError, fields, validate, validates_sch
 
 from priora.study.sections import Strict, about
 from priora_api.predictions.service import EXTRAS
-from priora_api.web.routing import one_line
+from priora_api.web.schemas import one_line
 
 
 class Prevalence(fields.Field[Any]):
@@ -42,7 +42,7 @@ class PrevalenceSchema(Strict):
     )
 
 
-class ConsultationSchema(PrevalenceSchema):
+class PredictionRequestSchema(PrevalenceSchema):
     record = JsonContainer(dict, "One patient's raw values, by column. Null or absent is unknown.")
     records = JsonContainer(list, "Many records. A bad one has its own `error` in `results`.")
     subject = fields.String(
@@ -86,7 +86,7 @@ class ResultSchema(AnswerSchema):
     error = fields.Dict(metadata=about("A problem document, in place of all the rest."))
 
 
-class ConsultationReplySchema(AnswerSchema):
+class PredictionReplySchema(AnswerSchema):
     id = fields.String(metadata=about("The stored prediction."))
     model = fields.String(required=True)
     version = fields.Integer(required=True)

@@ -1,4 +1,4 @@
-"""A site's stored prevalence, which corrects every answer for its own mix of patients."""
+"""HTTP routes for a site's stored prevalence."""
 
 from typing import Any
 
@@ -12,7 +12,8 @@ from priora_api.predictions.context import prediction_service
 from priora_api.predictions.schemas import Prevalence
 from priora_api.predictions.service import PredictionRequest
 from priora_api.web.context import gateway, resolve
-from priora_api.web.routing import Blueprint, PagingSchema, page_of
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import PagingSchema, page_of
 
 blueprint = Blueprint("sites", "How common each class is at each site.")
 

@@ -9,7 +9,7 @@ from priora_api import idempotency
 from priora_api.admission import acquire_heavy_slot
 from priora_api.auth.access import allow, any_key, current_principal
 from priora_api.predictions.context import prediction_service
-from priora_api.predictions.schemas import ConsultationReplySchema, ConsultationSchema
+from priora_api.predictions.schemas import PredictionReplySchema, PredictionRequestSchema
 from priora_api.predictions.service import PredictionRequest
 from priora_api.web.context import resolve
 from priora_api.web.routing import OBJECT_REPLY, Blueprint
@@ -23,7 +23,7 @@ _HEAVY_BATCH = 100
 _REPLY = {
     "200": {
         "description": "The answer, or `results`.",
-        "content": {"application/json": {"schema": ConsultationReplySchema}},
+        "content": {"application/json": {"schema": PredictionReplySchema}},
     }
 }
 
@@ -31,7 +31,7 @@ _REPLY = {
 @blueprint.post("/models/<ref>/predict")
 @allow("predict")
 @blueprint.doc(responses=_REPLY, parameters=[idempotency.HEADER])
-@blueprint.arguments(ConsultationSchema)
+@blueprint.arguments(PredictionRequestSchema)
 def predict(body: dict[str, Any], ref: str) -> Response:
     """Diagnose one patient or many. Every answer is stored before it is given."""
     request = _request(ref, **body, idempotency_key=idempotency.current_key())
@@ -41,7 +41,7 @@ def predict(body: dict[str, Any], ref: str) -> Response:
 @blueprint.post("/models/<ref>/explore")
 @allow("predict", "train")
 @blueprint.doc(responses=_REPLY)
-@blueprint.arguments(ConsultationSchema)
+@blueprint.arguments(PredictionRequestSchema)
 def explore(body: dict[str, Any], ref: str) -> Response:
     """Answer as `predict` does, and store nothing. This is for what-ifs, not for patients."""
     return json_reply(prediction_service().explore(current_principal(), _request(ref, **body)))

@@ -17,7 +17,7 @@ _LOCK = int.from_bytes(b"priora")
 
 
 def migrate(database: Database, revision: str = "head") -> None:
-    with _alone(database) as connection:
+    with _exclusive_connection(database) as connection:
         try:
             command.upgrade(configuration(connection), revision)
         except CommandError as error:
@@ -33,7 +33,7 @@ def configuration(connection: Connection) -> Config:
 
 
 @contextmanager
-def _alone(database: Database) -> Iterator[Connection]:
+def _exclusive_connection(database: Database) -> Iterator[Connection]:
     if database.embedded:
         # SQLite does not wait for its own lock while a new file is switched to WAL mode.
         with Path(f"{database.engine.url.database}-lock").open("w") as lock:

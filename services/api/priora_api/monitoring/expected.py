@@ -1,4 +1,4 @@
-"""What a version expects of its patients."""
+"""The distribution of patients that a version expects, as the reference for drift."""
 
 import math
 from collections.abc import Mapping
@@ -10,15 +10,15 @@ import orjson
 from priora.errors import TooLarge
 from priora.registry.database import Document
 from priora.registry.versions import Version
-from priora_api.monitoring.drift import Sample
+from priora_api.monitoring.drift import Distribution
 from priora_api.web.context import Gateway
 
-_MOST_VISITS = 20
-"""A report of format 1 counts only groups. One of more rows than this is taken for a hospital."""
+_MAX_ROWS_PER_PATIENT = 20
+"""A report of format 1 counts only groups. A larger one is taken for a site, not a patient."""
 
 
 @dataclass(frozen=True)
-class Reference:
+class Expected:
     """`kind` is `cohort`, `network` for a version that has only its marginals, or `none`.
 
     For each finding, `states` is over its known values, and `unknown` over (unknown, known).
@@ -28,31 +28,36 @@ class Reference:
     patients: int | None = None
     positive: str | None = None
     classes: Mapping[str, float] = field(default_factory=dict)
-    states: Mapping[str, Sample | None] = field(default_factory=dict)
-    unknown: Mapping[str, Sample | None] = field(default_factory=dict)
+    states: Mapping[str, Distribution | None] = field(default_factory=dict)
+    unknown: Mapping[str, Distribution | None] = field(default_factory=dict)
 
 
-def reference_of(gateway: Gateway, version: Version) -> Reference:
+def expected_by(gateway: Gateway, version: Version) -> Expected:
     if "report.json" in version.files:
         return _of_cohort(orjson.loads(gateway.registry.versions.read(version, "report.json")))
     try:
         marginals = gateway.inference.ask(version, "query", {})["posteriors"]
     except TooLarge:
-        return Reference("none")
-    laws = {name: Sample(np.array([*law.values()]), math.inf) for name, law in marginals.items()}
-    return Reference("network", classes=marginals[version.summary["target"]], states=laws)
+        return Expected("none")
+    distributions = {
+        name: Distribution(np.array([*marginal.values()]), math.inf)
+        for name, marginal in marginals.items()
+    }
+    return Expected("network", classes=marginals[version.summary["target"]], states=distributions)
 
 
-def _of_cohort(report: Document) -> Reference:
+def _of_cohort(report: Document) -> Expected:
     cohort = report["cohort"]
     rows, findings = cohort["rows"], cohort["findings"].items()
-    patients = cohort.get("patients") or max(report["rows"]["groups"], rows // _MOST_VISITS)
+    patients = cohort.get("patients") or max(
+        report["rows"]["groups"], rows // _MAX_ROWS_PER_PATIENT
+    )
     each = rows / patients
-    return Reference(
+    return Expected(
         "cohort",
         patients,
         report["positive"],
         {name: count / rows for name, count in cohort["classes"].items()},
-        {name: Sample.of([*tally["counts"].values()], each) for name, tally in findings},
-        {name: Sample.of([t["unknown"], rows - t["unknown"]], each) for name, t in findings},
+        {name: Distribution.of([*tally["counts"].values()], each) for name, tally in findings},
+        {name: Distribution.of([t["unknown"], rows - t["unknown"]], each) for name, t in findings},
     )

@@ -1,51 +1,17 @@
-"""One patient before a model, at a site's prevalence."""
+"""Checks a caller's prevalence, and completes it to a prior over all classes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import repeat
+from collections.abc import Mapping
 
 import numpy as np
 
-from priora.codebook.records import ParsedRecord
 from priora.errors import InvalidInput
-from priora.model import Model, Patient
+from priora.model import Model
 from priora.numerics.arrays import Floats, normalised
 
 Prevalence = Mapping[str, float] | float
 
 _ROUNDING = 0.005
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    """A record, what the model makes of it, and the `probabilities` that are served for it."""
-
-    record: ParsedRecord
-    patient: Patient
-    probabilities: Floats
-    prevalence: Floats | None
-
-    @property
-    def model(self) -> Model:
-        return self.patient.model
-
-    @property
-    def base_rate(self) -> Floats:
-        return self.model.base_rate if self.prevalence is None else self.prevalence
-
-    @property
-    def focus(self) -> int:
-        """The class that sentences speak of: the study's positive class, else the likeliest."""
-        if (positive := self.model.decision.positive) is None:
-            return int(self.probabilities.argmax())
-        return self.model.codebook.target.states.index(positive)
-
-    def interval(self) -> dict[str, dict[str, float]] | None:
-        """None for a network that came without counts."""
-        if (ends := self.model.interval(self.patient, self.prevalence)) is None:
-            return None
-        named = zip(self.model.codebook.target.states, ends.tolist(), strict=True)
-        return {name: {"low": low, "high": high} for name, (low, high) in named}
+"""Shares rounded to whole per cent may miss 1 by this much."""
 
 
 def read_prevalence(model: Model, prevalence: Prevalence) -> Floats:
@@ -81,10 +47,6 @@ def read_prevalence(model: Model, prevalence: Prevalence) -> Floats:
     if np.count_nonzero(shares) < 2:
         raise _refusal("At least two classes must be possible.")
     return shares
-
-
-def by_class(classes: Sequence[str], rows: Iterable[list[float]]) -> Iterator[dict[str, float]]:
-    return map(dict, map(zip, repeat(classes), rows))
 
 
 def _refusal(reason: str) -> InvalidInput:

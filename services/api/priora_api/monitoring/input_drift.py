@@ -1,4 +1,4 @@
-"""The records that callers send, field by field, beside what the version expects."""
+"""Drift in the records that callers send, field by field."""
 
 import math
 from collections.abc import Sequence
@@ -10,21 +10,21 @@ from priora.codebook import Codebook, Variable
 from priora.errors import InvalidInput
 from priora.registry.database import Document
 from priora.scores.design_effect import rows_per_patient
-from priora_api.monitoring.drift import Sample, drift
-from priora_api.monitoring.reference import Reference
+from priora_api.monitoring.drift import Distribution, drift
+from priora_api.monitoring.expected import Expected
 
-FEWEST_PATIENTS = 20
-"""Shares among fewer say little, and come close to telling one patient's values."""
+MIN_PATIENTS = 20
+"""Shares among fewer are too noisy to use, and could disclose one patient's values."""
 
 _SEVERAL, _UNKNOWN = -2, -1
 """The codes of a bound that spans several states, which is not counted, and of an unknown."""
 
 
 def field_figures(
-    codebook: Codebook, reference: Reference, records: Sequence[Document], group: str | None
+    codebook: Codebook, reference: Expected, records: Sequence[Document], group: str | None
 ) -> list[Document]:
-    """The field whose values have most surely moved comes first. `group` is the study's column."""
-    if len(records) < FEWEST_PATIENTS or not codebook.findings:
+    """Sorted by the lower limit of drift, largest first. `group` is the study's column."""
+    if len(records) < MIN_PATIENTS or not codebook.findings:
         return []
     comparisons = 2 * len(codebook.findings)
     codes = np.array([_codes(finding, records) for finding in codebook.findings])
@@ -38,14 +38,14 @@ def field_figures(
 
 def _field(
     finding: Variable,
-    reference: Reference,
+    reference: Expected,
     codes: NDArray[np.intp],
     rows_each: float,
     comparisons: int,
 ) -> Document:
     _, unknown, *counts = np.bincount(codes - _SEVERAL, minlength=len(finding.states) + 2).tolist()
-    states = Sample.of(counts, rows_each) if sum(counts) >= FEWEST_PATIENTS else None
-    absence = Sample.of([unknown, len(codes) - unknown], rows_each)
+    states = Distribution.of(counts, rows_each) if sum(counts) >= MIN_PATIENTS else None
+    absence = Distribution.of([unknown, len(codes) - unknown], rows_each)
     expected, expected_absence = (
         samples.get(finding.name) for samples in (reference.states, reference.unknown)
     )
@@ -86,7 +86,7 @@ def _groups(records: Sequence[Document], group: str | None) -> NDArray[np.intp]:
     return np.array([at if name is None else firsts.setdefault(name, at) for at, name in names])
 
 
-def _share(sample: Sample | None, state: int) -> float | None:
+def _share(sample: Distribution | None, state: int) -> float | None:
     return None if sample is None else float(sample.shares[state])
 
 

@@ -1,4 +1,4 @@
-"""Gathers a version's figures. All but `traffic` read a bounded number of predictions."""
+"""Gathers a version's monitoring figures. All but `traffic` read a bounded number of rows."""
 
 import math
 import time
@@ -7,39 +7,41 @@ from priora.registry.aliases import SHADOW
 from priora.registry.database import Document
 from priora.registry.predictions import Predictions, Search
 from priora.registry.versions import Version
-from priora_api.monitoring.answers import class_mix, live_scores, shadow_comparison
-from priora_api.monitoring.inputs import field_figures
-from priora_api.monitoring.reference import reference_of
+from priora_api.monitoring.expected import expected_by
+from priora_api.monitoring.input_drift import field_figures
+from priora_api.monitoring.performance import class_mix, live_scores, shadow_comparison
 from priora_api.web.context import Gateway
 
 DAYS = 30
 """How far back the window reaches, unless another is asked for."""
 
 _HOUR, _DAY = 3600, 86_400
-_WINDOW, _NARROWEST_WINDOW, _CELLS = 1000, 200, 200_000
+_MAX_WINDOW, _MIN_WINDOW, _CELLS = 1000, 200, 200_000
+"""Recent predictions to read: fewer for a wide model, so that a scrape reads about `_CELLS`."""
 _CASES = 2000
+"""Labelled predictions to read: enough for an AUC to within about 0.02."""
 
 
-def watch(gateway: Gateway, version: Version, days: float = DAYS) -> Document:
+def summarise(gateway: Gateway, version: Version, days: float = DAYS) -> Document:
     """Records count whichever version they went to, so a candidate can be tried against them.
 
     Outcomes come late, so cases count however old they are.
     """
     predictions, codebook = gateway.registry.predictions, gateway.codebook(version)
-    reference, shadow = gateway.cached(reference_of, version), _shadow(gateway, version)
+    reference, shadow = gateway.cached(expected_by, version), _shadow(gateway, version)
     recent = Search(model=version.model, since=time.time() - days * _DAY)
-    size = min(_WINDOW, max(_NARROWEST_WINDOW, _CELLS // max(len(codebook.findings), 1)))
-    records, verdicts = predictions.records(recent, size), predictions.verdicts(recent, size)
-    cases = predictions.verdicts(Search(model=version.model, labelled=True), _CASES)
+    size = min(_MAX_WINDOW, max(_MIN_WINDOW, _CELLS // max(len(codebook.findings), 1)))
+    records, summaries = predictions.records(recent, size), predictions.summaries(recent, size)
+    cases = predictions.summaries(Search(model=version.model, labelled=True), _CASES)
     return {
         "model": version.model,
         "version": version.number,
         "reference": {"kind": reference.kind, "patients": reference.patients},
         "window": {"days": days, "patients": len(records)},
         "fields": field_figures(codebook, reference, records, version.summary["group"]),
-        "classes": class_mix(version, reference, verdicts),
+        "classes": class_mix(version, reference, summaries),
         "outcomes": live_scores(version, reference, cases),
-        "shadow": shadow and shadow_comparison(version, shadow, verdicts, cases),
+        "shadow": shadow and shadow_comparison(version, shadow, summaries, cases),
     }
 
 

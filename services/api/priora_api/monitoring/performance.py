@@ -1,4 +1,4 @@
-"""What a version answered, how that compares with the outcomes, and with its shadow."""
+"""A version's class mix, its scores on posted outcomes, and its comparison with the shadow."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,28 +7,31 @@ import numpy as np
 
 from priora.numerics.arrays import Floats
 from priora.registry.database import Document
-from priora.registry.predictions import Verdict
+from priora.registry.predictions import PredictionSummary
 from priora.registry.versions import Version
 from priora.scores import calibration_curve
 from priora.scores.confusion import Labels
 from priora.scores.curves import calibration_fits
 from priora.scores.resampling import Bootstrap, interval
 from priora.scores.summary import surprises
-from priora_api.monitoring.inputs import FEWEST_PATIENTS
-from priora_api.monitoring.reference import Reference
+from priora_api.monitoring.expected import Expected
+from priora_api.monitoring.input_drift import MIN_PATIENTS
 
 _CALIBRATED_CLASSES = 5
+"""Calibration is fitted for the commonest classes only, to bound the cost of a scrape."""
 
-_FEWEST_OF_A_CLASS = 5
+_MIN_PER_CLASS = 5
 """Resampling fewer cases of a class gives an interval that is far too narrow to raise alarms by."""
 
 
-def class_mix(version: Version, reference: Reference, verdicts: Sequence[Verdict]) -> Document:
+def class_mix(
+    version: Version, reference: Expected, summaries: Sequence[PredictionSummary]
+) -> Document:
     """`expected` is the mean probability. Unlike `predicted`, it estimates the class's share."""
     classes = version.summary["classes"]
-    given = _probabilities(version, _answered_by(version, verdicts), classes)
+    given = _probabilities(version, _answered_by(version, summaries), classes)
     predicted = expected = [None] * len(classes)
-    if len(given) >= FEWEST_PATIENTS:
+    if len(given) >= MIN_PATIENTS:
         predicted = (np.bincount(given.argmax(1), minlength=len(classes)) / len(given)).tolist()
         expected = given.mean(0).tolist()
     shares = [
@@ -38,18 +41,20 @@ def class_mix(version: Version, reference: Reference, verdicts: Sequence[Verdict
     return {"patients": len(given), "shares": shares}
 
 
-def live_scores(version: Version, reference: Reference, cases: Sequence[Verdict]) -> Document:
+def live_scores(
+    version: Version, reference: Expected, cases: Sequence[PredictionSummary]
+) -> Document:
     classes = version.summary["classes"]
     cases, labels = _labelled(_answered_by(version, cases), classes)
     figures = {"cases": len(cases), "validated": version.summary["scores"] or None}
-    if len(cases) < FEWEST_PATIENTS:
+    if len(cases) < MIN_PATIENTS:
         return figures | {"live": None, "calibration": []}
     given, bootstrap = _probabilities(version, cases, classes), _bootstrap(labels)
     calibrated = _well_represented(labels)[:_CALIBRATED_CLASSES]
     if calibrated and len(classes) == 2:
         calibrated = [classes.index(reference.positive or classes[1])]
     return figures | {
-        "live": _intervals(_draws(bootstrap, labels, given)),
+        "live": _intervals(_resampled_scores(bootstrap, labels, given)),
         "calibration": [
             {"class": classes[k], **_calibration(bootstrap, labels, given, k)} for k in calibrated
         ],
@@ -57,21 +62,24 @@ def live_scores(version: Version, reference: Reference, cases: Sequence[Verdict]
 
 
 def shadow_comparison(
-    version: Version, shadow: Version, verdicts: Sequence[Verdict], cases: Sequence[Verdict]
+    version: Version,
+    shadow: Version,
+    summaries: Sequence[PredictionSummary],
+    cases: Sequence[PredictionSummary],
 ) -> Document:
     """Both versions on the same patients. A record that the shadow could not read is `refused`."""
     classes = list(dict.fromkeys(version.summary["classes"] + shadow.summary["classes"]))
-    served = _answered_by(version, verdicts)
+    served = _answered_by(version, summaries)
     offered = [v for v in served if v.shadow and v.shadow["version"] == shadow.number]
     both = _answered_by(shadow, offered)
     ours, theirs = (_probabilities(each, both, classes) for each in (version, shadow))
-    enough = len(both) >= FEWEST_PATIENTS
+    enough = len(both) >= MIN_PATIENTS
     cases, labels = _labelled(_answered_by(shadow, _answered_by(version, cases)), classes)
     scores = None
-    if len(cases) >= FEWEST_PATIENTS:
+    if len(cases) >= MIN_PATIENTS:
         bootstrap = _bootstrap(labels)
         before, after = (
-            _draws(bootstrap, labels, _probabilities(each, cases, classes))
+            _resampled_scores(bootstrap, labels, _probabilities(each, cases, classes))
             for each in (version, shadow)
         )
         scores = {
@@ -90,26 +98,32 @@ def shadow_comparison(
     }
 
 
-def _answer(version: Version, verdict: Verdict) -> Mapping[str, float]:
+def _answer(version: Version, summary: PredictionSummary) -> Mapping[str, float]:
     """The network's probabilities, whether it served or was the shadow. Empty if it gave none."""
-    if verdict.version == version.number:
-        return {} if "classifier" in (verdict.options or ()) else verdict.probabilities
-    if verdict.shadow and verdict.shadow["version"] == version.number:
-        return verdict.shadow["probabilities"] or {}
+    if summary.version == version.number:
+        return {} if "classifier" in (summary.options or ()) else summary.probabilities
+    if summary.shadow and summary.shadow["version"] == version.number:
+        return summary.shadow["probabilities"] or {}
     return {}
 
 
-def _answered_by(version: Version, verdicts: Sequence[Verdict]) -> list[Verdict]:
-    return [verdict for verdict in verdicts if _answer(version, verdict)]
+def _answered_by(
+    version: Version, summaries: Sequence[PredictionSummary]
+) -> list[PredictionSummary]:
+    return [summary for summary in summaries if _answer(version, summary)]
 
 
-def _probabilities(version: Version, verdicts: Sequence[Verdict], classes: Sequence[str]) -> Floats:
-    answers = (_answer(version, verdict) for verdict in verdicts)
+def _probabilities(
+    version: Version, summaries: Sequence[PredictionSummary], classes: Sequence[str]
+) -> Floats:
+    answers = (_answer(version, summary) for summary in summaries)
     rows = [[answer.get(name, 0.0) for name in classes] for answer in answers]
     return np.array(rows, dtype=float).reshape(-1, len(classes))
 
 
-def _labelled(cases: Sequence[Verdict], classes: Sequence[str]) -> tuple[list[Verdict], Labels]:
+def _labelled(
+    cases: Sequence[PredictionSummary], classes: Sequence[str]
+) -> tuple[list[PredictionSummary], Labels]:
     index: dict[str | None, int] = {name: k for k, name in enumerate(classes)}
     known = [case for case in cases if case.outcome in index]
     return known, np.array([index[case.outcome] for case in known], dtype=np.intp)
@@ -122,10 +136,10 @@ def _bootstrap(labels: Labels) -> Bootstrap:
 def _well_represented(labels: Labels) -> list[int]:
     """The classes that have enough cases both with and without them, the commonest first."""
     counts = Counter(labels.tolist()).most_common()
-    return [k for k, count in counts if min(count, len(labels) - count) >= _FEWEST_OF_A_CLASS]
+    return [k for k, count in counts if min(count, len(labels) - count) >= _MIN_PER_CLASS]
 
 
-def _draws(bootstrap: Bootstrap, labels: Labels, given: Floats) -> dict[str, Floats]:
+def _resampled_scores(bootstrap: Bootstrap, labels: Labels, given: Floats) -> dict[str, Floats]:
     areas = [bootstrap.auc(labels == k, given[:, k]) for k in _well_represented(labels)]
     return {
         "auc": np.mean(areas, axis=0) if areas else np.array([np.nan]),
