@@ -16,7 +16,7 @@ lint: .venv/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.installed-test .venv/.installed-boosters
+bench: .venv/.installed-test .venv/.installed-lint .venv/.installed-boosters
 	$(BIN)/python -m benchmarks --write
 
 pins: .venv/.installed-lint

@@ -14,6 +14,7 @@ from benchmarks.measure import Table, cpu_seconds
 from benchmarks.peers.agrum import Diagnoser
 from benchmarks.peers.servers import MLSERVER, OTHERS, Peer, Records
 from priora import Network
+from priora.model import Model
 from tests.services.processes import Embedded
 
 NETWORK = Path(os.environ["PRIORA_REFERENCE_DATA"], "networks/hepar2.bif").absolute()
@@ -58,23 +59,27 @@ def tables() -> Iterator[Table]:
             peer_rate = results[MLSERVER.name]["per_second"] / 2
             at_peers_rate = _p99(gateway, peer_rate)
             behind = gateway.server.service("priora_inference").environ()
-            url = f"{behind['PRIORA_INFERENCE_URL']}/v1/models/model/versions/1/predict"
+            url = f"{behind['PRIORA_INFERENCE_URL']}/v1/models/model/versions/1/diagnose"
             inner = {"url": url, "key": behind["PRIORA_INFERENCE_TOKEN"]}
-            alone = replace(gateway, bodies=[{"records": [r]} for r in records], **inner)
-            results["Priora's inference service"] = _measure(alone, replace(many, **inner), folder)
+            parse = Model.of_network(Network.load(NETWORK), TARGET).record_schema.parse
+            alone, many = (
+                replace(gateway, bodies=[{"records": list(map(parse, b))} for b in each], **inner)
+                for each in ([[record] for record in records], batches)
+            )
+            results["Priora's inference service"] = _measure(alone, many, folder)
     peer = results[MLSERVER.name]
     yield Table(
         "Predictions over HTTP",
         f"hepar2, the posterior of {TARGET}, {len(records):,} different records with 30-50% of "
         f"the findings, and no cache of answers. wrk holds 32 connections for {SECONDS} s. CPU "
         "time is summed over all of a server's processes: for Priora, all of `priora up` with its "
-        "defaults, so the gateway's figure includes the key check, validation, the hop, the "
-        f"durable audit row, logs and metrics. The peers wrap pyAgrum's {engine}, with logs and "
-        "metrics off. The p99 is of Poisson arrivals at half of each server's own saturation, "
+        "defaults, so the gateway's figure includes the key check, validation, the internal call, "
+        f"the durable audit row, logs and metrics. The peers wrap pyAgrum's {engine}, with logs "
+        "and metrics off. The p99 is of Poisson arrivals at half of each server's own saturation, "
         "timed from when each was due, as the median of three runs; at MLServer's rate, the "
         "gateway's is "
-        f"{at_peers_rate * 1e3:.1f} ms. Targets against MLServer: the gateway 2x, the inference "
-        "service 3x, batches through the gateway 15x, and a p99 that is no worse.",
+        f"{at_peers_rate * 1e3:.1f} ms. The inference service takes records that the gateway has "
+        "parsed.",
         [
             "Server",
             "CPU µs a request",

@@ -23,6 +23,7 @@ class Peer:
     command: Callable[[Path, Path, int, dict[str, str]], list[object]]
     path: str
     body: Callable[[Records], object]
+    python: str = sys.executable
 
     def start(self, folder: Path, model: dict[str, str]) -> tuple[Process, str]:
         """The running server, and the address to which to post."""
@@ -45,9 +46,10 @@ class Peer:
         """The peers' pins clash with each other's and with Priora's."""
         home = Path(os.environ.get("PRIORA_PEERS", Path(sys.prefix, "peers")), self.name.lower())
         if not (home / "bin" / self.name.lower()).exists():
-            subprocess.run([sys.executable, "-m", "venv", home], check=True)
+            uv = [sys.executable, "-m", "uv", "--quiet"]
+            subprocess.run([*uv, "venv", "--clear", "--python", self.python, home], check=True)
             wanted = [f"{self.name}=={self.release}", "pyagrum", "httptools", "uvloop"]
-            subprocess.run([home / "bin/pip", "install", "--quiet", *wanted], check=True)
+            subprocess.run([*uv, "pip", "install", "--python", home, *wanted], check=True)
         return home / "bin"
 
 
@@ -84,7 +86,8 @@ def _as_tensor(records: Records) -> object:
     return {"inputs": [text]}
 
 
-MLSERVER = Peer("MLServer", "1.7.1", _mlserver, "/v2/models/model/infer", _as_tensor)
+# MLServer runs on no later Python.
+MLSERVER = Peer("MLServer", "1.7.1", _mlserver, "/v2/models/model/infer", _as_tensor, "3.12")
 OTHERS = (
     Peer("BentoML", "1.4.40", _bentoml, "/predict", lambda records: {"records": records}),
     Peer("MLflow", "3.19.0", _mlflow, "/invocations", lambda r: {"inputs": [json.dumps(r)]}),

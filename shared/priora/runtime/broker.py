@@ -11,6 +11,7 @@ from typing import Any
 
 import structlog
 from celery import Celery
+from kombu.transport import TRANSPORT_ALIASES
 from kombu.transport import sqlalchemy as sql_transport
 from sqlalchemy import create_engine, text
 
@@ -18,7 +19,7 @@ from priora.errors import Unavailable
 from priora.runtime.settings import Settings
 
 TASK = "priora.advance"
-_SQL = "sqla+"
+_SQL, _TRANSPORT = "sqla+", "priora"
 _POLL_SECONDS = 0.2
 
 log = structlog.get_logger()
@@ -45,11 +46,13 @@ class SqlTransport(sql_transport.Transport):
                 self.cycle.get(self._deliver)
 
 
+TRANSPORT_ALIASES[_TRANSPORT] = f"{__name__}:SqlTransport"  # how kombu learns of a URL scheme
+
+
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.broker_url
-        # Kombu takes whatever comes before the `+` as the transport, by alias or by import path.
-        url = re.sub(r"^sqla\+", f"{__name__}.SqlTransport+", self._url)
+        url = re.sub(r"^sqla(?=\+)", _TRANSPORT, self._url)
         self.celery = Celery("priora", broker=url, set_as_current=False)
         self.celery.conf.update(
             broker_transport_options={"max_retries": 0, **_transport_options(self._url)},
