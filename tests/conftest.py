@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 SERVICES = Path(__file__).parent / "services"
-OWN_SERVICES = ("test_embedded.py", "test_manual.py", "test_retention.py")
+OWN_SERVICES = ("test_embedded_faults.py", "test_manual.py", "test_retention.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

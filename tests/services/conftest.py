@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from priora import Client
 from tests.services.cluster import Cluster
 from tests.services.processes import Embedded, clean_environment
+from tests.services.samples import QUICK, flu_cohort, screening_bif
 
 _numbers = itertools.count()
 
@@ -31,6 +33,24 @@ def cluster(tmp_path_factory):
 @pytest.fixture(scope="session")
 def api(platform):
     return platform.api
+
+
+@pytest.fixture(scope="session")
+def client(platform):
+    return Client(platform.api.url, platform.api.key)
+
+
+@pytest.fixture(scope="session")
+def flu(client):
+    client.wait(client.train(flu_cohort(), {"model": "users-flu", **QUICK}, promote=True))
+    return "users-flu"
+
+
+@pytest.fixture
+def screening(api, name):
+    """An imported model of the test's own."""
+    api.import_network(name, screening_bif(), "disease")
+    return name
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ from playwright.sync_api import Page, expect
 
 from tests.services.api import Api, eventually
 from tests.services.console.browsing import CHROMIUM, DESKTOP, TABLET, chromium, sign_in
-from tests.services.samples import screening_bif
 
 _PATIENCE = 60_000
 
@@ -89,10 +88,3 @@ def console(browser, api):
         context.on("response", lambda reply: reply.status >= 500 and faults.append(reply.url))
         yield Console(context.new_page(), api)
     assert faults == []
-
-
-@pytest.fixture
-def screening(api, name):
-    """The name of a model of the test's own, in production."""
-    api.import_network(name, screening_bif(), "disease")
-    return name

@@ -197,6 +197,8 @@ def test_a_plate_stands_for_the_arcs_from_the_class_and_the_subtype(api, paired)
     assert sorted(drawn, key=sorted) == [{MARKUP, "rash"}, {"diagnosis", "subtype"}]
     assert ({pair["parent"], pair["child"]}, pair["strength"] > 0.9) == ({MARKUP, "rash"}, True)
     assert variables["temperature"]["parents"] == plate["parents"] == ["diagnosis", "subtype"]
+    assert plate["caption"] == "Each depends on the diagnosis and the subtype"
+    assert [sorted(arrow) for arrow in plate["arrows"]] == [["head", "line"]] * 2
     assert {n for n, v in variables.items() if overlap(v["box"], plate["box"])} == {
         "rash",
         MARKUP,

@@ -7,12 +7,6 @@ from tests.services.monitoring.patients import feverish_cohort, send
 from tests.services.samples import QUICK, SLOW, flu_cohort, screening_bif
 
 
-@pytest.fixture
-def screening(api, name):
-    api.import_network(name, screening_bif(), "disease")
-    return name
-
-
 def predict(api, model, records, **more):
     return api.post(f"/v1/models/{model}/predict", {"records": records, **more})["results"]
 

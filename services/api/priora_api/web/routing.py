@@ -31,3 +31,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
     def __init__(self, name: str, description: str, url_prefix: str = "/v1") -> None:
         super().__init__(name, __name__, url_prefix=url_prefix, description=description)
+
+    def arguments(self, schema: type[Schema], **options: Any) -> Any:
+        """Given a class, webargs would make a new instance for each request."""
+        return super().arguments(schema(), **options)

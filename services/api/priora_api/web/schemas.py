@@ -1,6 +1,7 @@
 """Fields and schemas that several features use: times, pages and validators."""
 
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from marshmallow import Schema, fields, post_load, validate
@@ -35,6 +36,7 @@ class PagingSchema(Strict):
         return {"paging": paging, **data}
 
 
+@cache
 def page_of(item: type[Schema]) -> type[Schema]:
     parts: dict[str, Any] = {
         "items": fields.List(fields.Nested(item), required=True),

@@ -13,7 +13,6 @@ from tests.services.api import Api
 from tests.services.backends import listening
 from tests.services.cluster import Replica
 from tests.services.processes import Process, clean_environment, free_port
-from tests.services.samples import screening_bif
 
 BARE_SERVICE = """
 import glob, os
@@ -44,12 +43,6 @@ def gateway_with(platform, tmp_path):
     yield start
     for gateway in started:
         gateway.stop()
-
-
-@pytest.fixture
-def screening(api, name):
-    api.import_network(name, screening_bif(), "disease")
-    return name
 
 
 def predict_afresh(api, model):

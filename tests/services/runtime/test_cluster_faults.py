@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.services.api import Api, eventually
-from tests.services.faults.traffic import traffic
+from tests.services.runtime.traffic import traffic
 from tests.services.samples import LONG, QUICK, flu_cohort
 
 

@@ -9,10 +9,10 @@ from tests.services.samples import QUICK, flu_cohort, screening_bif
 
 @pytest.fixture(scope="session")
 def ask(api):
-    api.import_network("spine-questions", screening_bif(), "disease")
+    api.import_network("questions", screening_bif(), "disease")
 
     def ask(question, expect=200, **asked):
-        return api.post(f"/v1/models/spine-questions/{question}", asked, expect=expect)
+        return api.post(f"/v1/models/questions/{question}", asked, expect=expect)
 
     return ask
 

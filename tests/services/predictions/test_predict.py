@@ -102,7 +102,7 @@ def test_each_row_of_a_batch_is_as_if_sent_alone(api, screening):
         assert api.get(f"/v1/predictions/{results[row]['id']}")["record"] == records[row]
 
 
-def test_requests_that_share_a_hop_each_get_their_own_answer(api, screening):
+def test_requests_that_are_batched_each_get_their_own_answer(api, screening):
     expected = {"none": 0.05 / 0.86, "mild": 0.03 / 0.12, "severe": 1.0}
 
     def ask(number):

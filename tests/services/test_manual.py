@@ -13,7 +13,7 @@ import pytest
 from priora.runtime.settings import Settings
 from tests.services.processes import Embedded
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 

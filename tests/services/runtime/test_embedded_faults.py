@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from tests.services.api import eventually
-from tests.services.faults.traffic import traffic
 from tests.services.processes import Embedded
+from tests.services.runtime.traffic import traffic
 from tests.services.samples import LONG, QUICK, SLOW, flu_cohort, screening_bif
 
 

@@ -1,0 +1,1 @@
+from tests.services.both_deployments import api, deployment, flu  # noqa: F401
