@@ -75,7 +75,10 @@ def token(path="/cds-services", key=CURVE, alg="ES384", kid="ec", header=(), lif
     }
     payload = {name: value for name, value in (usual | claims).items() if value is not None}
     return jwt.PyJWS().encode(
-        json.dumps(payload).encode(), jwt.Key.load(key, alg), alg, {"kid": kid, **dict(header)}
+        json.dumps(payload).encode(),
+        key and jwt.Key.load(key, alg),
+        alg,
+        {"kid": kid, **dict(header)},
     )
 
 
