@@ -13,13 +13,13 @@ from priora.runtime.broker import Broker
 from priora.runtime.server import running
 from priora.runtime.web import Service
 from priora_trainer.worker import tasks
-from priora_trainer.worker.heartbeat import DISMISS
+from priora_trainer.worker.heartbeat import STOP_SIGNAL
 from priora_trainer.worker.sweeper import sweep_forever
 
 
 def main() -> None:
-    """Celery's prefork worker, with threads beside it that sweep and that answer probes."""
-    # Steps run side by side in processes, and must not depend on how many cores each could use.
+    """Runs Celery's prefork worker, with a thread each for the sweeper and health probes."""
+    # Steps run in parallel processes, and their results must not depend on the number of cores.
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     with running("trainer") as settings:
@@ -39,8 +39,7 @@ def main() -> None:
         threading.Thread(
             target=sweep_forever, args=(settings, registry, broker), daemon=True
         ).start()
-        os.environ[tasks.PARENT] = str(os.getpid())
-        broker.celery.conf.imports = [tasks.__name__]
+        broker.celery.conf.update(imports=[tasks.__name__], trainer_pid=os.getpid())
         worker = broker.celery.Worker(
             concurrency=settings.trainer_workers,
             quiet=True,
@@ -49,12 +48,12 @@ def main() -> None:
             without_mingle=True,
         )
 
-        def hand_back_steps(**_: object) -> None:
+        def stop_steps(**_: object) -> None:
             for process in worker.pool.info["processes"]:
                 with suppress(ProcessLookupError):
-                    os.kill(process, DISMISS)
+                    os.kill(process, STOP_SIGNAL)
 
-        signals.worker_shutting_down.connect(hand_back_steps)
+        signals.worker_shutting_down.connect(stop_steps)
         worker.start()
 
 

@@ -87,7 +87,7 @@ def test_selection_sees_the_blank(cohort, method):
     assert select_findings(cohort, selection, seed=0) == ("lactate",)
 
 
-def test_an_expert_can_speak_of_the_blank_state():
+def test_an_expert_can_give_probabilities_for_the_blank_state():
     given = [("ill", 0.2), ("well", 0.8)]
     network = {
         "arcs": [["diagnosis", "lactate"]],

@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 from priora.screening import screen
-from priora_trainer.report import subgroups
+from priora_trainer.report.subgroups import split_subgroups
 from tests.library.screening.tables import patients, study, uploaded
 from tests.trainer.experiment.running import cautions_of, held_out_of, model_of, report_of, train
 
@@ -51,7 +51,7 @@ def report(files):
     return report_of(files)
 
 
-def test_scores_are_those_of_the_held_out_answers(files, report):
+def test_scores_are_those_of_the_held_out_predictions(files, report):
     labels, p = (held_out_of(files)[key] for key in ("labels", "probabilities"))
     predicted, network = p.argmax(axis=1), report["scores"]["network"]
     expected = {
@@ -116,14 +116,14 @@ def test_scores_fall_as_findings_go_missing(report):
     assert areas[0] > areas[2] > areas[4]
 
 
-def test_repeats_do_not_pass_for_more_patients(table, report):
+def test_repeated_cross_validation_does_not_narrow_the_intervals(table, report):
     repeated = report_of(train(uploaded(table), study(validation={"repeats": 4})))
     once, often = (each["scores"]["network"]["auc"] for each in (report, repeated))
     assert often["high"] - often["low"] == pytest.approx(once["high"] - once["low"], rel=0.2)
     assert np.sum(repeated["confusion"]["network"]) == 300
 
 
-def test_a_table_with_more_rows_than_patients_is_pointed_out():
+def test_a_table_with_more_rows_than_patients_gets_a_caution():
     arcs = [[parent, "diagnosis"] for parent in ("marker", "age", "fever")]
     plan = study(network={"structure": "fixed", "arcs": arcs, "bins": 8})
     report = report_of(train(uploaded(patients(100)), plan))
@@ -147,7 +147,7 @@ def test_names_that_look_like_markup_stay_text():
     assert all(name in page.text for name in (column, state, label))
 
 
-def test_the_page_of_a_wide_table_stays_short_and_leads_with_what_matters():
+def test_the_page_of_a_wide_table_stays_short_and_leads_with_the_most_important_finding():
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(100, 150)).round(2))
     files = train(uploaded(noise.add_prefix("x").join(patients(100))), study())
     assert len(report_of(files)["cohort"]["findings"]) == 153
@@ -166,7 +166,7 @@ def crossed():
     return train(uploaded(table), study(positive="ill"))
 
 
-def test_an_interaction_is_listed_and_its_curve_shows_what_it_is(crossed):
+def test_an_interaction_is_listed_and_its_curve_has_the_true_risks(crossed):
     report, page = report_of(crossed), Page(crossed)
     [arc], [curve] = report["graph"]["interactions"], report["risk_curves"]["interactions"]
     assert {arc["from"], arc["to"]} == {curve["finding"], curve["by"]} == {"rash", "<blink>"}
@@ -192,7 +192,7 @@ def test_a_measurements_curve_is_near_the_true_one(crossed):
     assert risks == pytest.approx([0.182, 0.5, 0.818], abs=0.05)
 
 
-def test_the_page_says_what_a_curve_is_not_and_that_nothing_interacts(files, report):
+def test_the_page_says_that_curves_are_not_causal_and_that_nothing_interacts(files, report):
     assert report["risk_curves"]["findings"][0]["finding"] == "marker"
     assert "not a causal effect" in Page(files).text
     assert "No interaction was found" in Page(files).text
@@ -212,8 +212,8 @@ def test_a_measurements_bands_add_up_to_one_in_each_class(files):
     assert np.array(figures, float).sum(axis=0) == pytest.approx([1, 1], abs=0.003)
 
 
-def test_a_measurement_with_knots_is_quartered_in_another_table(table, files):
+def test_a_measurement_with_knots_is_cut_at_its_quartiles_in_another_table(table, files):
     screening = screen(uploaded(table), study(validation={"subgroups": ["marker"]}))
     knotted = replace(screening, codebook=model_of(files).codebook)
-    [marker] = subgroups(uploaded(table), knotted)
+    [marker] = split_subgroups(uploaded(table), knotted)
     assert (len(marker.states), np.bincount(marker.codes).tolist()) == (4, [75] * 4)

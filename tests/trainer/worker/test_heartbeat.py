@@ -7,7 +7,7 @@ import pytest
 from priora.registry import Registry
 from priora.registry.migrations import migrate
 from priora.runtime.settings import Settings
-from priora_trainer.worker.heartbeat import DISMISS, Heartbeat
+from priora_trainer.worker.heartbeat import STOP_SIGNAL, Heartbeat
 
 
 @pytest.fixture
@@ -20,9 +20,9 @@ def registry(tmp_path):
 
 @pytest.fixture
 def step(registry):
-    usual = signal.getsignal(DISMISS)
-    yield Heartbeat(registry.leases).keeping(registry.leases.claim("job"))
-    signal.signal(DISMISS, usual)
+    usual = signal.getsignal(STOP_SIGNAL)
+    yield Heartbeat(registry.leases).keep_alive(registry.leases.claim("job"))
+    signal.signal(STOP_SIGNAL, usual)
 
 
 def test_a_cancelled_step_stops_though_a_library_swallows_the_first_interruption(registry, step):
@@ -43,7 +43,7 @@ def test_a_cancelled_step_stops_though_a_library_swallows_the_first_interruption
 def test_an_interruption_that_a_library_rewraps_is_not_taken_for_the_jobs_failure(step):
     def work():
         try:
-            signal.raise_signal(DISMISS)
+            signal.raise_signal(STOP_SIGNAL)
         except BaseException as error:
             raise ImportError from error
 
@@ -51,9 +51,9 @@ def test_an_interruption_that_a_library_rewraps_is_not_taken_for_the_jobs_failur
         work()
 
 
-def test_a_worker_that_was_dismissed_while_idle_starts_no_step(step):
+def test_a_worker_told_to_stop_while_idle_starts_no_step(step):
     reached = []
-    signal.raise_signal(DISMISS)
+    signal.raise_signal(STOP_SIGNAL)
 
     with pytest.raises(SystemExit), step:
         reached.append("the start")

@@ -1,5 +1,5 @@
-"""A study on a cohort, as steps that can run anywhere and in any order."""
+"""Trains and validates the models of a study."""
 
-from priora_trainer.experiment.steps import Experiment
+from priora_trainer.experiment.cross_validation import Experiment
 
 __all__ = ["Experiment"]

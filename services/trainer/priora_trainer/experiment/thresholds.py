@@ -1,26 +1,20 @@
-"""Gives a model its study's positive class, thresholds and costs."""
+"""Sets a model's positive class, decision thresholds and test costs from its study."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.errors import InvalidInput
 from priora.model import Decision, Model
+from priora.numerics.arrays import Floats, Indices
 from priora.study import Study
 
 
 def with_decision(
-    model: Model,
-    study: Study,
-    held_out_probabilities: NDArray[np.float64] | None = None,
-    labels: NDArray[np.intp] | None = None,
+    model: Model, study: Study, probabilities: Floats | None = None, labels: Indices | None = None
 ) -> Model:
-    """The model, deciding as the study says.
-
-    Only a required sensitivity needs `held_out_probabilities` (rows by classes) and their `labels`.
-    """
+    """A required sensitivity sets the highest threshold that reaches it on these held-out rows."""
     costs = {
         name: declared.cost
         for name, declared in study.variables.items()
@@ -38,14 +32,15 @@ def with_decision(
 
     threshold = plan.threshold
     if plan.sensitivity is not None:
-        if held_out_probabilities is None or labels is None or positive not in labels:
+        if probabilities is None or labels is None or positive not in labels:
             raise InvalidInput(
                 f"A sensitivity needs held-out patients of class {decision.positive!r}. "
                 "Give a `threshold` instead.",
                 fields=["decision.sensitivity"],
             )
-        cases = np.sort(held_out_probabilities[labels == positive, positive])
-        threshold = float(cases[-math.ceil(round(plan.sensitivity * len(cases), 9))])
+        cases = np.sort(probabilities[labels == positive, positive])
+        needed = math.ceil(round(plan.sensitivity * len(cases), 9))  # in floats, 0.07 * 100 > 7
+        threshold = float(cases[-needed])
     elif threshold is None and plan.undecided:
         threshold = plan.undecided[1]
     decision = replace(

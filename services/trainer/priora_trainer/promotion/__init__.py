@@ -1,1 +1,1 @@
-"""The checks that a version must pass to be promoted to production."""
+"""The checks that a version must pass to enter production."""

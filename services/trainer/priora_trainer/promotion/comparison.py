@@ -1,7 +1,6 @@
-"""Scores two versions on the same rows, where each answer comes from a fit that never saw its row.
+"""Out-of-sample predictions of two versions for the same rows.
 
-A version answers for a row outside its cohort as it would when serving. For a row inside, the
-answer that it gave in cross-validation is used.
+A row of a version's own cohort gets its cross-validated prediction, and any other the served one.
 """
 
 import io
@@ -16,36 +15,34 @@ from numpy.typing import NDArray
 from priora.codebook.columns import read_column, read_findings
 from priora.errors import NotFound
 from priora.model import load_model
-from priora.numerics.arrays import Floats
+from priora.numerics.arrays import Floats, Indices
 from priora.registry import Registry
 from priora.registry.versions import Version
-from priora.scores.confusion import Labels
 from priora.study import load_study
 
 
 @dataclass(frozen=True)
-class Answers:
-    """A version's probabilities for some rows. A label that it does not know is -1."""
+class ScoredRows:
+    """A label that the version lacks is -1. `in_cohort` marks the rows that it was fitted on."""
 
-    labels: Labels
+    labels: Indices
     probabilities: Floats
-    groups: NDArray[np.intp]
+    groups: Indices
     in_cohort: NDArray[np.bool_]
 
 
-class Contender:
+class ComparedVersion:
     def __init__(self, registry: Registry, version: Version) -> None:
         self._registry, self.version = registry, version
         self.model = load_model(partial(registry.versions.read, version))
 
     @cached_property
-    def held_out(self) -> Answers | None:
-        """Its answers in cross-validation, if it was validated."""
+    def held_out(self) -> ScoredRows | None:
+        """The cross-validated predictions, if the version was validated."""
         if self._stored is None:
             return None
-        labels = self._stored["labels"]
-        everywhere = np.ones(len(labels), dtype=bool)
-        return Answers(labels, self._stored["probabilities"], self._stored["groups"], everywhere)
+        stored, in_cohort = self._stored, np.ones(len(self._stored["labels"]), dtype=bool)
+        return ScoredRows(stored["labels"], stored["probabilities"], stored["groups"], in_cohort)
 
     @cached_property
     def cohort(self) -> pd.DataFrame | None:
@@ -60,8 +57,7 @@ class Contender:
             return None
         return frame.iloc[self._stored["rows"]]
 
-    def answers_on(self, other: Contender) -> Answers | None:
-        """Its answers for the rows of another version's `held_out`."""
+    def predict_cohort_of(self, other: ComparedVersion) -> ScoredRows | None:
         if other.cohort is None or other.held_out is None:
             return None
         codebook = self.model.codebook
@@ -74,13 +70,11 @@ class Contender:
         if self.cohort is not None and self.held_out is not None:
             shared = [name in other.cohort.columns for name in codebook.position]
             own = read_findings(self.cohort, codebook)[0][:, shared]
-            distinct, first = np.unique(_fingerprints(own, self.held_out.labels), return_index=True)
-            found = pd.Index(distinct).get_indexer(
-                pd.Index(_fingerprints(values[:, shared], labels))
-            )
+            distinct, first = np.unique(row_hashes(own, self.held_out.labels), return_index=True)
+            found = pd.Index(distinct).get_indexer(row_hashes(values[:, shared], labels))
             in_cohort = found >= 0
             probabilities[in_cohort] = self.held_out.probabilities[first[found[in_cohort]]]
-        return Answers(labels, probabilities, other.held_out.groups, in_cohort)
+        return ScoredRows(labels, probabilities, other.held_out.groups, in_cohort)
 
     @cached_property
     def _stored(self) -> dict[str, NDArray[Any]] | None:
@@ -90,6 +84,6 @@ class Contender:
         return dict(np.load(io.BytesIO(data), allow_pickle=False))
 
 
-def _fingerprints(values: Floats, labels: Labels) -> NDArray[Any]:
-    rows = pd.DataFrame(np.column_stack([values, labels]))
-    return pd.util.hash_pandas_object(rows, index=False).to_numpy()
+def row_hashes(*columns: Floats | Indices) -> pd.Index:
+    rows = pd.DataFrame(np.column_stack(columns))
+    return pd.Index(pd.util.hash_pandas_object(rows, index=False))

@@ -1,20 +1,15 @@
-"""The report as one page that needs no other file and runs no script.
-
-Users' text reaches the page only through Jinja's escaping. What does not fit a page, such as most
-of a thousand findings, is left to the JSON, and the page says so.
-"""
+"""Renders the report as a self-contained HTML page with no scripts. Jinja escapes users' text."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby, islice
 from statistics import fmean
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from priora.drawing import draw
 from priora_trainer.report.charts import class_charts, missing_field_charts
-from priora_trainer.report.evidence import NETWORK
+from priora_trainer.report.results import NETWORK, ReportSection
 from priora_trainer.report.risk_figures import risk_figures
 
 CRITERIA = {
@@ -35,6 +30,7 @@ CRITERIA = {
     "log_loss": "Log loss",
 }
 
+# These limits keep the page legible and printable. The JSON report has the rest.
 _BASELINES_PLOTTED = 3
 _CLASSES_PLOTTED = 8
 _FINDINGS_DRAWN = 20
@@ -44,7 +40,7 @@ _RISK_FIGURES = 12
 _BANDS = 6
 
 
-def render(report: Mapping[str, Any]) -> str:
+def render(report: ReportSection) -> str:
     scores, findings = report["scores"], report["cohort"]["findings"]
     baselines = sorted(report["differences"], key=lambda name: -(scores[name]["auc"]["value"] or 0))
     plotted = [NETWORK, *baselines[:_BASELINES_PLOTTED]]
@@ -52,12 +48,14 @@ def render(report: Mapping[str, Any]) -> str:
     shares = report["base_rate"]["probabilities"]
     ranked = [entry["finding"] for entry in report["importance"]]
     used = set(report["graph"]["findings"])
-    telling = [name for name in ranked if name in used]
+    important = [name for name in ranked if name in used]
     given_class = report["findings_given_class"]["findings"]
-    tables = {name: _banded(given_class[name], len(findings[name]["knots"])) for name in telling}
+    tables = {name: _banded(given_class[name], len(findings[name]["knots"])) for name in important}
     fitting = sum(total <= _STATES_LISTED for total in accumulate(map(len, tables.values())))
     paired = {arc[end] for arc in report["graph"]["interactions"] or () for end in ("from", "to")}
-    shown = [name for rank, name in enumerate(telling) if rank < _FINDINGS_DRAWN or name in paired]
+    shown = [
+        name for rank, name in enumerate(important) if rank < _FINDINGS_DRAWN or name in paired
+    ]
     drawn = [report["target"], *report["graph"]["latent"], *shown]
     described = set(ranked[:_FINDINGS_DESCRIBED])
     return _TEMPLATES.get_template("report.html").render(
@@ -85,24 +83,24 @@ def render(report: Mapping[str, Any]) -> str:
 
 def _draw(
     variables: Sequence[str],
-    arcs: Sequence[Mapping[str, Any]],
+    arcs: Sequence[ReportSection],
     target: str,
-    subtype: Mapping[str, Any] | None,
+    subtype: ReportSection | None,
 ) -> Markup:
     """Safe as markup, because `draw` escapes the names."""
-    weighed = {(arc["from"], arc["to"]): arc["strength"] for arc in arcs}
-    strengths = {arc: strength for arc, strength in weighed.items() if strength is not None}
+    by_arc = {(arc["from"], arc["to"]): arc["strength"] for arc in arcs}
+    strengths = {arc: strength for arc, strength in by_arc.items() if strength is not None}
     latent = None
     if subtype and (children := [name for name in variables if name in subtype["findings"]]):
         latent = subtype["name"]
-        weighed |= dict.fromkeys((latent, child) for child in children)
-    return Markup(draw(weighed, strengths, variables=variables, target=target, subtype=latent))
+        by_arc |= dict.fromkeys((latent, child) for child in children)
+    return Markup(draw(by_arc, strengths, variables=variables, target=target, subtype=latent))
 
 
 def _banded(table: Mapping[str, Mapping[str, float]], knots: int) -> dict[str, list[float]]:
-    """P(state | class), with neighbouring knots added up in a few bands.
+    """P(state | class), with neighbouring knots summed into bands.
 
-    The bands are about equally likely if the classes are, so a rare class's range has its own.
+    Bands are quantiles under a uniform class prior, so that a rare class's range gets its own.
     """
     rows = [(state, list(by_class.values())) for state, by_class in table.items()]
     shares = [fmean(row) for _, row in rows[:knots]]
@@ -115,8 +113,8 @@ def _banded(table: Mapping[str, Mapping[str, float]], knots: int) -> dict[str, l
     return banded | dict(rows[knots:])
 
 
-def _selections(choices: Mapping[str, Any]) -> list[tuple[list[str], Mapping[str, Any]]]:
-    """Each distinct choice of findings, with the classifiers that made it."""
+def _selections(choices: ReportSection) -> list[tuple[list[str], ReportSection]]:
+    """Each distinct feature selection, with the classifiers that share it."""
     alike: dict[str, list[str]] = {}
     for name, chosen in choices.items():
         if chosen["frequency"]:
@@ -131,7 +129,6 @@ def _decimal(value: float | None, places: int = 3, sign: str = "") -> str:
 
 
 def _figure(value: float) -> str:
-    """A count or a measurement, to the precision that a reader needs."""
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 

@@ -1,46 +1,45 @@
-"""The report's sections on how well each classifier does."""
+"""The report's scores, curves and intervals."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from priora import scores
-from priora.numerics.arrays import Floats
+from priora.numerics.arrays import Floats, Indices
 from priora.scores.confusion import ratio
 from priora.scores.resampling import Bootstrap, interval
 from priora.scores.summary import Outcomes, squared_errors, surprises
-from priora_trainer.cohort import Rows
-from priora_trainer.report.evidence import NETWORK, Evidence
-from priora_trainer.validation.held_out import WITHHELD, Examination
+from priora_trainer.report.held_out import MASKING_RATES
+from priora_trainer.report.results import NETWORK, ReportSection, ValidationResults
 
-Section = dict[str, Any]
-Draws = dict[str, Floats]
+type Draws = dict[str, Floats]
+"""For each score, its estimate followed by its bootstrap replicates."""
 
 _COMPARED = ("auc", "accuracy", "log_loss", "brier")
-_THRESHOLDS = np.arange(1, 100, 2) / 100
-_CURVE_POINTS = 100
+_THRESHOLDS = np.arange(1, 100, 2) / 100  # of the decision curve
+_CURVE_POINTS = 100  # kept of each ROC curve: enough to look smooth
 
 
-def performance(evidence: Evidence) -> Section:
-    labels, bootstrap = evidence.labels, evidence.bootstrap
+def performance(results: ValidationResults) -> ReportSection:
+    labels, bootstrap = results.labels, results.bootstrap
     overall, summaries, confusion = {}, {}, {}
-    for name, examination in evidence.examinations.items():
-        probabilities = examination.probabilities
-        overall[name], by_class = _draws(bootstrap, labels, probabilities, evidence.judged)
+    for name, held_out in results.predictions.items():
+        probabilities = held_out.probabilities
+        overall[name], by_class = _draws(bootstrap, labels, probabilities, results.scorable)
         summaries[name] = _intervals(overall[name]) | {
-            "by_class": dict(zip(evidence.classes, map(_intervals, by_class), strict=True))
+            "by_class": dict(zip(results.classes, map(_intervals, by_class), strict=True))
         }
-        confusion[name] = _per_repeat(evidence, scores.confusion_matrix(labels, probabilities))
-    shares = np.bincount(labels, minlength=len(evidence.classes)) / len(labels)
-    guesses = np.broadcast_to(shares, (len(labels), len(shares)))
+        counts = scores.confusion_matrix(labels, probabilities)
+        confusion[name] = (counts if results.repeats == 1 else counts / results.repeats).tolist()
+    shares = np.bincount(labels, minlength=len(results.classes)) / len(labels)
+    base_rate = np.broadcast_to(shares, (len(labels), len(shares)))
     return {
         "scores": summaries,
         "base_rate": {
-            "probabilities": dict(zip(evidence.classes, shares.tolist(), strict=True)),
+            "probabilities": dict(zip(results.classes, shares.tolist(), strict=True)),
             "accuracy": float(shares.max()),
-            "log_loss": scores.log_loss(labels, guesses),
-            "brier": scores.brier(labels, guesses),
+            "log_loss": scores.log_loss(labels, base_rate),
+            "brier": scores.brier(labels, base_rate),
         },
         "differences": {
             name: {key: interval(draws[key] - overall[NETWORK][key]) for key in _COMPARED}
@@ -48,40 +47,40 @@ def performance(evidence: Evidence) -> Section:
             if name != NETWORK
         },
         "confusion": confusion,
-        "decision": _at_threshold(evidence),
-        "curves": {evidence.classes[k]: _curves(evidence, k) for k in _plotted(evidence)},
-        "subgroups": _subgroups(evidence),
+        "decision": _at_threshold(results),
+        "curves": {results.classes[k]: _curves(results, k) for k in _plotted_classes(results)},
+        "subgroups": _subgroups(results),
         "missing_fields": {
-            "withheld": WITHHELD,
-            "scores": {n: _thinned(e, evidence.judged) for n, e in evidence.examinations.items()},
+            "withheld": MASKING_RATES,
+            "scores": {name: _masked_scores(results, name) for name in results.predictions},
         },
     }
 
 
 def _draws(
-    bootstrap: Bootstrap, labels: Rows, probabilities: Floats, judged: Sequence[int]
+    bootstrap: Bootstrap, labels: Indices, probabilities: Floats, scorable: Sequence[int]
 ) -> tuple[Draws, list[Draws]]:
-    """Every score overall, and for each class against the rest."""
+    """Every score overall, and for each class one-vs-rest."""
     classes, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
     matrices = bootstrap.confusion(labels, predicted, classes)
     criteria, errors = scores.criteria_by_class(matrices), squared_errors(labels, probabilities)
     by_class = []
     for k, risks in enumerate(probabilities.T):
-        either = np.stack([1 - risks, risks], axis=1)
+        binary = np.stack([1 - risks, risks], axis=1)
         by_class.append(
             {
                 "auc": bootstrap.auc(labels == k, risks),
                 **{name: draws[:, k] for name, draws in criteria.items()},
                 **_proportions(bootstrap, labels == k, predicted == k),
                 "brier": bootstrap.mean(errors[:, k]),
-                "log_loss": bootstrap.mean(surprises((labels == k).astype(np.intp), either)),
+                "log_loss": bootstrap.mean(surprises((labels == k).astype(np.intp), binary)),
             }
         )
-    areas, sizes = np.stack([draws["auc"] for draws in by_class], axis=1), matrices.sum(axis=2)
+    aucs, sizes = np.stack([draws["auc"] for draws in by_class], axis=1), matrices.sum(axis=2)
     accuracy = bootstrap.share(predicted == labels, among=labels >= 0)
     overall = {
-        "auc": _mean_of_defined(areas, np.isin(np.arange(classes), judged)),
-        "auc_weighted": _mean_of_defined(areas, sizes),
+        "auc": _mean_of_defined(aucs, np.isin(np.arange(classes), scorable)),
+        "auc_weighted": _mean_of_defined(aucs, sizes),
         **scores.overall_criteria(matrices),
         "accuracy": accuracy,
         "error": 1 - accuracy,
@@ -91,15 +90,15 @@ def _draws(
     return overall, by_class
 
 
-def _proportions(bootstrap: Bootstrap, outcomes: Outcomes, called: Outcomes) -> Draws:
-    """The criteria that clinicians quote, whose intervals must stay open even with no error."""
-    specificity = bootstrap.share(~called, among=~outcomes)
+def _proportions(bootstrap: Bootstrap, outcomes: Outcomes, flagged: Outcomes) -> Draws:
+    """`Bootstrap.share` gives these an exact binomial interval when they are 0 or 1."""
+    specificity = bootstrap.share(~flagged, among=~outcomes)
     return {
-        "sensitivity": bootstrap.share(called, among=outcomes),
+        "sensitivity": bootstrap.share(flagged, among=outcomes),
         "specificity": specificity,
         "fpr": 1 - specificity,
-        "precision": bootstrap.share(outcomes, among=called),
-        "npv": bootstrap.share(~outcomes, among=~called),
+        "precision": bootstrap.share(outcomes, among=flagged),
+        "npv": bootstrap.share(~outcomes, among=~flagged),
     }
 
 
@@ -107,27 +106,22 @@ def _mean_of_defined(values: Floats, weights: Floats | Outcomes) -> Floats:
     return ratio(np.nansum(values * weights, axis=-1), (~np.isnan(values) * weights).sum(axis=-1))
 
 
-def _intervals(draws: Mapping[str, Floats]) -> Section:
-    section: Section = {name: interval(draw) for name, draw in draws.items()}
+def _intervals(draws: Mapping[str, Floats]) -> ReportSection:
+    section: ReportSection = {name: interval(draw) for name, draw in draws.items()}
     section["auc"]["grade"] = scores.grade(section["auc"]["value"])
     return section
 
 
-def _per_repeat(evidence: Evidence, counts: Rows) -> Any:
-    return (counts if evidence.repeats == 1 else counts / evidence.repeats).tolist()
-
-
-def _at_threshold(evidence: Evidence) -> Section | None:
-    """The positive class against the rest, where the service draws the line."""
-    decision, positive = evidence.model.decision, evidence.positive
+def _at_threshold(results: ValidationResults) -> ReportSection | None:
+    decision, positive = results.model.decision, results.positive
     if decision.threshold is None or positive is None:
         return None
-    probabilities = evidence.examinations[NETWORK].probabilities
-    outcomes, called = evidence.labels == positive, _called(evidence, probabilities)
-    criteria = _proportions(evidence.bootstrap, outcomes, called)
+    probabilities = results.predictions[NETWORK].probabilities
+    outcomes, flagged = results.labels == positive, _predicted_positive(results, probabilities)
+    criteria = _proportions(results.bootstrap, outcomes, flagged)
     if decision.undecided:
         (low, high), risks = decision.undecided, probabilities[:, positive]
-        criteria["undecided"] = evidence.bootstrap.mean((low <= risks) & (risks < high))
+        criteria["undecided"] = results.bootstrap.mean((low <= risks) & (risks < high))
     return {
         "threshold": decision.threshold,
         "required_sensitivity": decision.sensitivity,
@@ -135,29 +129,29 @@ def _at_threshold(evidence: Evidence) -> Section | None:
     }
 
 
-def _called(evidence: Evidence, probabilities: Floats) -> Outcomes:
-    """Where the service would name the positive class."""
-    if (threshold := evidence.model.decision.threshold) is None:
-        return np.asarray(probabilities.argmax(axis=1) == evidence.positive)
-    return np.asarray(probabilities[:, evidence.positive] >= threshold)
+def _predicted_positive(results: ValidationResults, probabilities: Floats) -> Outcomes:
+    if (threshold := results.model.decision.threshold) is None:
+        return np.asarray(probabilities.argmax(axis=1) == results.positive)
+    return np.asarray(probabilities[:, results.positive] >= threshold)
 
 
-def _plotted(evidence: Evidence) -> list[int]:
+def _plotted_classes(results: ValidationResults) -> list[int]:
     """The positive class first. Of two classes, the other's curves would only mirror it."""
-    first = [] if evidence.positive is None else [evidence.positive]
-    return first if len(evidence.classes) == 2 else list(dict.fromkeys(first + evidence.judged))
+    first = [] if results.positive is None else [results.positive]
+    return first if len(results.classes) == 2 else list(dict.fromkeys(first + results.scorable))
 
 
-def _curves(evidence: Evidence, k: int) -> Section:
-    outcomes, curves = evidence.labels == k, {}
-    for name, examination in evidence.examinations.items():
-        risks = np.ascontiguousarray(examination.probabilities[:, k])
+def _curves(results: ValidationResults, k: int) -> ReportSection:
+    outcomes, curves = results.labels == k, {}
+    for name, held_out in results.predictions.items():
+        risks = np.ascontiguousarray(held_out.probabilities[:, k])
         points = scores.operating_points(outcomes, risks)
-        travelled = np.nan_to_num(points["sensitivity"]) + np.nan_to_num(points["fpr"])
-        marks = np.linspace(0, travelled[-1], _CURVE_POINTS)
-        kept = np.unique(np.searchsorted(travelled, marks))
-        slope, intercept = map(evidence.bootstrap.fit, scores.calibration_fits(outcomes, risks))
-        bins = int(np.clip(len(evidence.cohort) // 30, 3, 10))
+        # The ROC curve is thinned evenly along its length, in city-block distance.
+        length = np.nan_to_num(points["sensitivity"]) + np.nan_to_num(points["fpr"])
+        marks = np.linspace(0, length[-1], _CURVE_POINTS)
+        kept = np.unique(np.searchsorted(length, marks))
+        slope, intercept = map(results.bootstrap.fit, scores.calibration_fits(outcomes, risks))
+        bins = int(np.clip(len(results.cohort) // 30, 3, 10))  # deciles, if each has 30 rows
         curves[name] = {
             "operating_points": {key: values[kept] for key, values in points.items()},
             "average_precision": scores.average_precision(points),
@@ -175,32 +169,32 @@ def _curves(evidence: Evidence, k: int) -> Section:
     }
 
 
-def _subgroups(evidence: Evidence) -> Section:
-    """The network's scores in each subgroup. Those whose state is None have no known value."""
-    probabilities, section = evidence.examinations[NETWORK].probabilities, {}
-    for division in evidence.subgroups:
-        codes, strata = division.codes[evidence.rows], []
-        for code, state in (*enumerate(division.states), (-1, None)):
+def _subgroups(results: ValidationResults) -> ReportSection:
+    """The network's scores in each subgroup. The state None holds the unknown values."""
+    probabilities, section = results.predictions[NETWORK].probabilities, {}
+    for subgroups in results.subgroups:
+        codes, strata = subgroups.codes[results.rows], []
+        for code, state in (*enumerate(subgroups.states), (-1, None)):
             if (inside := codes == code).any():
-                within, labels = evidence.bootstrap.within(inside), evidence.labels[inside]
-                overall, _ = _draws(within, labels, probabilities[inside], evidence.judged)
+                within, labels = results.bootstrap.within(inside), results.labels[inside]
+                overall, _ = _draws(within, labels, probabilities[inside], results.scorable)
                 draws = {key: overall[key] for key in _COMPARED}
-                if (k := evidence.positive) is not None:
-                    called = _called(evidence, probabilities[inside])
-                    draws |= _proportions(within, labels == k, called)
+                if (k := results.positive) is not None:
+                    flagged = _predicted_positive(results, probabilities[inside])
+                    draws |= _proportions(within, labels == k, flagged)
                     draws["observed"] = within.mean(labels == k)
                     draws["predicted"] = within.mean(probabilities[inside, k])
-                rows = len(labels) // evidence.repeats
+                rows = len(labels) // results.repeats
                 strata.append({"state": state, "rows": rows, **_intervals(draws)})
-        section[division.column] = strata
+        section[subgroups.column] = strata
     return section
 
 
-def _thinned(examination: Examination, judged: Sequence[int]) -> Section:
-    labels, thinned = examination.probed_labels, examination.thinned
-    areas = [[scores.binary_auc(labels == k, p[:, k]) for k in judged] for p in thinned]
+def _masked_scores(results: ValidationResults, name: str) -> ReportSection:
+    labels, masked = results.predictions[name].sample_labels, results.predictions[name].masked
+    aucs = [[scores.binary_auc(labels == k, p[:, k]) for k in results.scorable] for p in masked]
     return {
-        "auc": _mean_of_defined(np.array(areas), np.ones(len(judged))),
-        "accuracy": [scores.accuracy(labels, p) for p in thinned],
-        "log_loss": [scores.log_loss(labels, p) for p in thinned],
+        "auc": _mean_of_defined(np.array(aucs), np.ones(len(results.scorable))),
+        "accuracy": [scores.accuracy(labels, p) for p in masked],
+        "log_loss": [scores.log_loss(labels, p) for p in masked],
     }

@@ -1,1 +1,1 @@
-"""Runs jobs: Celery's task, the steps of each kind of job, the gates, and the sweeper."""
+"""Runs jobs on Celery, one leased step at a time."""

@@ -1,7 +1,6 @@
-"""Keeps a lease alive while its step runs, and ends the process if the step must stop.
+"""Renews a lease while its step runs, and exits the process if the step must stop.
 
-A step can be stopped at any line, such as half way through an import or a compilation, and what
-that leaves behind would break later jobs. So the process exits, and Celery starts a fresh one.
+An interrupted import or compilation would break later jobs, so Celery replaces the process.
 """
 
 import signal
@@ -12,49 +11,50 @@ from contextlib import contextmanager, suppress
 from priora.errors import Unavailable
 from priora.registry.leases import Lease, LeaseLost, Leases
 
-DISMISS = signal.SIGUSR2
+STOP_SIGNAL = signal.SIGUSR2
 """Sent to a worker when its lease is lost, and when its trainer is stopping."""
 
 
 class Heartbeat:
-    """One for each process, made and used on its main thread."""
+    """One per process, on its main thread."""
 
     def __init__(self, leases: Leases) -> None:
         self._leases, self._main = leases, threading.get_ident()
-        self._working = self._dismissed = False
-        signal.signal(DISMISS, self._dismiss)
+        self._working = self._stopping = False
+        signal.signal(STOP_SIGNAL, self._stop)
 
     @contextmanager
-    def keeping(self, lease: Lease) -> Iterator[None]:
-        """Once dismissed, the block ends in `SystemExit`, whatever a library made of that."""
+    def keep_alive(self, lease: Lease) -> Iterator[None]:
+        """After the stop signal the block raises `SystemExit`, even if a library caught it."""
         finished = threading.Event()
-        heart = threading.Thread(target=self._beat, args=(lease, finished), daemon=True)
-        heart.start()
+        thread = threading.Thread(target=self._beat, args=(lease, finished), daemon=True)
+        thread.start()
         try:
             self._working = True
-            self._leave_if_dismissed()
+            self._exit_if_stopping()
             yield
         finally:
             self._working = False
             finished.set()
-            heart.join()
-            self._leave_if_dismissed()
+            thread.join()
+            self._exit_if_stopping()
 
     def _beat(self, lease: Lease, finished: threading.Event) -> None:
+        # A lease survives two failed renewals, and a cancellation is seen within a second.
         while not finished.wait(min(self._leases.seconds / 4, 1)):
             try:
                 with suppress(Unavailable):
                     self._leases.renew(lease)
             except LeaseLost:
-                self._dismissed = True
-            if self._dismissed:  # on every beat, since a destructor or a callback can swallow it
-                signal.pthread_kill(self._main, DISMISS)
+                self._stopping = True
+            if self._stopping:  # on every beat, since a destructor or a callback can swallow it
+                signal.pthread_kill(self._main, STOP_SIGNAL)
 
-    def _dismiss(self, *_: object) -> None:
-        self._dismissed = True
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
         if self._working:
             raise SystemExit
 
-    def _leave_if_dismissed(self) -> None:
-        if self._dismissed:
+    def _exit_if_stopping(self) -> None:
+        if self._stopping:
             raise SystemExit

@@ -1,4 +1,4 @@
-"""Takes a job one step further: plan it, do a part of its work, or conclude it."""
+"""Claims and runs one step of a job: its plan, one fit, or its conclusion."""
 
 import time
 from contextlib import suppress
@@ -19,7 +19,7 @@ from priora.runtime.broker import Broker
 from priora.runtime.settings import Settings
 from priora_trainer.promotion.gates import run_gates
 from priora_trainer.worker.heartbeat import Heartbeat
-from priora_trainer.worker.kinds import Work, work_of
+from priora_trainer.worker.job_plans import JobPlan, plan_job
 
 log = structlog.get_logger()
 
@@ -38,38 +38,34 @@ class Runner:
         self._registry, self._broker = Registry(settings), Broker(settings)
         self._leases = self._registry.leases
         self._heartbeat = Heartbeat(self._leases)
-        self._prepared: dict[str, Work] = {}
+        self._plans: dict[str, JobPlan] = {}
 
     def advance(self) -> None:
-        """Runs one free step, of whichever job's turn it is.
-
-        A worker that takes a step, or frees the next, sends for another if more are free. So work
-        spreads over every idle worker.
-        """
+        """Runs one step. It wakes another worker if more are free, so a job spreads over all."""
         try:
             if lease := next(filter(None, map(self._leases.claim, self._leases.waiting())), None):
                 logs.request_id.set(lease.job.request_id)
                 STEPS.labels(lease.job.kind).inc()
-                called = self._call_for_help()
-                self._attempt(lease)
-                if not called:
-                    self._call_for_help()
+                woke = self._wake_another()
+                self._run_step(lease)
+                if not woke:
+                    self._wake_another()
         except LeaseLost:
             pass
         except Exception as error:
             log.warning("step put off", error=error)
 
-    def _attempt(self, lease: Lease) -> None:
-        start, which = time.monotonic(), {"job": lease.job.id, "position": lease.step.position}
-        log.info("step taken", **which, attempt=lease.step.attempts)
+    def _run_step(self, lease: Lease) -> None:
+        start, context = time.monotonic(), {"job": lease.job.id, "position": lease.step.position}
+        log.info("step taken", **context, attempt=lease.step.attempts)
         try:
             if lease.step.stage == PLAN:
-                with self._heartbeat.keeping(lease):
-                    steps = self._work(lease.job).steps
+                with self._heartbeat.keep_alive(lease):
+                    steps = self._plan(lease.job).steps
                 self._leases.finish_plan(lease, steps)
             elif lease.step.stage == WORK:
-                with self._heartbeat.keeping(lease):
-                    output = self._work(lease.job).run(lease.step.name)
+                with self._heartbeat.keep_alive(lease):
+                    output = self._plan(lease.job).run(lease.step.name)
                     blob = self._registry.blobs.write(f"jobs/{lease.job.id}/{new_id()}", [output])
                 self._leases.finish_work(lease, blob)
             else:
@@ -77,24 +73,24 @@ class Runner:
         except Unavailable, LeaseLost, SystemExit:  # the lease may still be good
             with suppress(Unavailable, LeaseLost):
                 self._leases.give_back(lease)
-            log.info("step given up", **which)
+            log.info("step given up", **context)
             raise
         except Exception as error:
-            self._end(lease, _reason(lease.job, error))
-        log.info("step done", **which, seconds=round(time.monotonic() - start, 3))
+            self._end(lease, _error_message(lease.job, error))
+        log.info("step done", **context, seconds=round(time.monotonic() - start, 3))
 
-    def _work(self, job: Job) -> Work:
-        """A process keeps the cohorts of the two latest jobs, to read each just once."""
-        if job.id not in self._prepared:
-            for earlier in list(self._prepared)[:-1]:
-                del self._prepared[earlier]
-            self._prepared[job.id] = work_of(self._registry, job)
-        return self._prepared[job.id]
+    def _plan(self, job: Job) -> JobPlan:
+        """Caches the two latest plans: each holds a cohort, and jobs take turns."""
+        if job.id not in self._plans:
+            for earlier in list(self._plans)[:-1]:
+                del self._plans[earlier]
+            self._plans[job.id] = plan_job(self._registry, job)
+        return self._plans[job.id]
 
     def _conclude(self, lease: Lease) -> None:
-        """What an earlier attempt recorded in the job is not done again."""
+        """Idempotent: skips whatever an earlier attempt recorded in the job."""
         job, promotion = lease.job, lease.job.promotion
-        with self._heartbeat.keeping(lease):
+        with self._heartbeat.keep_alive(lease):
             number = job.version or self._publish(lease)
             while not promotion and (job.kind == "promote" or job.request.get("promote")):
                 promotion = self._promote(lease, number)
@@ -105,7 +101,7 @@ class Runner:
         self._end(lease, refusal)
 
     def _promote(self, lease: Lease, number: int) -> Document | None:
-        """What the gates said, or None if production was moved while they compared with it."""
+        """The gates' results, or None if the production alias moved while they ran."""
         registry, override = self._registry, lease.job.request.get("override")
         version = registry.versions.get(lease.job.model, number)
         registry.aliases.require_whole(version)
@@ -127,17 +123,17 @@ class Runner:
         return job.promotion
 
     def _publish(self, lease: Lease) -> int:
-        """Stores what the work made, and returns the number of the version that it concerns."""
-        registry, work = self._registry, self._work(lease.job)
+        """Stores the job's files, and returns the number of the version made or evaluated."""
+        registry, plan = self._registry, self._plan(lease.job)
         outputs = self._leases.outputs(lease.job.id)
-        files = work.conclude({name: registry.blobs.read(blob) for name, blob in outputs.items()})
-        if work.provenance is None:
+        files = plan.conclude({name: registry.blobs.read(blob) for name, blob in outputs.items()})
+        if plan.provenance is None:
             folder = f"reports/{new_id()}"
             stored = {n: registry.blobs.write(f"{folder}/{n}", [data]) for n, data in files.items()}
             with self._leases.holding(lease) as (_, job, _):
                 job.files, job.version = stored, job.request["version"]
         else:
-            draft = registry.versions.draft(files, work.provenance)
+            draft = registry.versions.draft(files, plan.provenance)
             with self._leases.holding(lease) as (session, job, _):
                 version = registry.publish(session, job.model, draft, job.id, job.created_by)
                 job.version = version.number
@@ -149,9 +145,9 @@ class Runner:
             end(session, job, "failed" if error else "succeeded", error)
         JOB_SECONDS.labels(job.kind, job.state).observe(time.time() - (job.started_at or 0))
         log.info("job ended", job=job.id, state=job.state)
-        self._prepared.pop(job.id, None)
+        self._plans.pop(job.id, None)
 
-    def _call_for_help(self) -> bool:
+    def _wake_another(self) -> bool:
         with suppress(Unavailable):
             for job in self._leases.waiting():
                 self._broker.wake(job)
@@ -159,7 +155,7 @@ class Runner:
         return False
 
 
-def _reason(job: Job, error: Exception) -> str:
+def _error_message(job: Job, error: Exception) -> str:
     if isinstance(error, PrioraError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -1,7 +1,8 @@
-"""The trainer's chores. Each is safe for several trainers to do at once."""
+"""Periodic maintenance. Several trainers can safely run it at once."""
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -19,51 +20,51 @@ from priora.runtime.settings import Settings
 log = structlog.get_logger()
 
 _TICK_SECONDS = 0.25
-"""Between SQLite's checkpoints. A commit that meets one waits for it, so each must be short."""
-_TIDY_SECONDS = 60
+"""Between SQLite WAL checkpoints, which block commits and so must be frequent and short."""
+_CLEANUP_SECONDS = 60  # nothing waits for these tasks
 
 
 def sweep_forever(settings: Settings, registry: Registry, broker: Broker) -> None:
-    often = min(settings.lease_seconds / 4, 2)
+    often = min(settings.lease_seconds / 4, 2)  # the delay in noticing an expired lease
     intervals: dict[Callable[[], None], float] = {
         registry.database.checkpoint: 0,
         partial(_wake, registry, broker): often,
         partial(_run_schedules, registry, broker): often,
-        partial(_apply_retention, registry, settings.retention_days): _TIDY_SECONDS,
-        partial(_discard_outputs, registry): _TIDY_SECONDS,
-        registry.receipts.expire: _TIDY_SECONDS,
-        registry.database.forget_deleted: _TIDY_SECONDS,
-        broker.prune: _TIDY_SECONDS,
+        partial(_apply_retention, registry, settings.retention_days): _CLEANUP_SECONDS,
+        partial(_discard_outputs, registry): _CLEANUP_SECONDS,
+        registry.receipts.expire: _CLEANUP_SECONDS,
+        registry.database.forget_deleted: _CLEANUP_SECONDS,
+        broker.prune: _CLEANUP_SECONDS,
     }
-    due = {broker.prune: time.monotonic() + _TIDY_SECONDS}  # it has no tables at first
+    due = {broker.prune: time.monotonic() + _CLEANUP_SECONDS}  # its tables do not exist yet
     while True:
-        for chore, interval in intervals.items():
-            if time.monotonic() >= due.get(chore, 0):
+        for task, interval in intervals.items():
+            if time.monotonic() >= due.get(task, 0):
                 try:
-                    chore()
+                    task()
                 except Exception as error:
                     log.warning("a chore failed, and will be tried again", error=error)
-                due[chore] = time.monotonic() + interval
+                due[task] = time.monotonic() + interval
         time.sleep(_TICK_SECONDS)
 
 
 def _wake(registry: Registry, broker: Broker) -> None:
-    """Covers for a lost message, and for a worker that died with a lease."""
+    """Recovers from a lost message, or from a worker that died holding a lease."""
     for job in registry.leases.waiting()[:1]:
         broker.wake(job)
 
 
 def _run_schedules(registry: Registry, broker: Broker) -> None:
     for schedule in registry.schedules.due():
-        if request := _retraining(registry, schedule):
+        if request := _retrain_request(registry, schedule):
             actor = f"schedule of {schedule.created_by}"
             job = registry.jobs.submit(schedule.next_job, "retrain", schedule.model, request, actor)
             broker.wake(job.id)
         registry.schedules.advance(schedule)
 
 
-def _retraining(registry: Registry, schedule: Schedule) -> Document | None:
-    """The request for a scheduled run, unless there is no new data or the last run is not over."""
+def _retrain_request(registry: Registry, schedule: Schedule) -> Document | None:
+    """None if there is no new data, or the last run has not ended."""
     if (live := registry.aliases.find(schedule.model, PRODUCTION)) is None:
         return None
     last = registry.jobs.page(Paging(1), model=schedule.model, kind="retrain").items
@@ -85,9 +86,6 @@ def _apply_retention(registry: Registry, days: float | None) -> None:
 
 def _discard_outputs(registry: Registry) -> None:
     for id in registry.blobs.names_in("jobs"):
-        try:
-            ended = registry.jobs.get(id).state not in UNFINISHED
-        except NotFound:
-            continue
-        if ended:
-            registry.blobs.discard(f"jobs/{id}")
+        with suppress(NotFound):
+            if registry.jobs.get(id).state not in UNFINISHED:
+                registry.blobs.discard(f"jobs/{id}")

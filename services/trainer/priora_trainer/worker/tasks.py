@@ -1,11 +1,11 @@
-"""Celery's one task, and the set-up of each process that runs it."""
+"""The Celery task, and the set-up of each process that runs it."""
 
 import logging
 import os
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from celery import shared_task, signals
+from celery import Task, shared_task, signals
 
 from priora.runtime import logs, metrics
 from priora.runtime.broker import TASK
@@ -14,38 +14,39 @@ from priora.runtime.settings import read_settings
 if TYPE_CHECKING:
     from priora_trainer.worker.runner import Runner
 
-PARENT = "PRIORA_TRAINER_PID"
+
+class RunnerTask(Task):  # type: ignore[misc]
+    """Celery makes one instance in each process, so it holds that process's runner."""
+
+    @cached_property
+    def runner(self) -> Runner:
+        from priora_trainer.worker.runner import Runner  # spares the main process scikit-learn
+
+        return Runner(read_settings())
 
 
-@shared_task(name=TASK)  # type: ignore[untyped-decorator]
-def advance(job: str) -> None:
-    """`job` is the one for which the message was sent. The registry decides whose turn it is."""
-    _runner().advance()
+@shared_task(name=TASK, base=RunnerTask, bind=True)  # type: ignore[untyped-decorator]
+def advance(task: RunnerTask, job: str) -> None:
+    """`job` only says why the message was sent. The registry decides which job runs next."""
+    task.runner.advance()
 
 
-@cache
-def _runner() -> Runner:
-    from priora_trainer.worker.runner import Runner  # only the pool's processes need the science
-
-    return Runner(read_settings())
-
-
-def _start_process(**_: Any) -> None:
-    # Celery has just tied this process's life to its parent's, which may have ended before that.
-    if str(os.getppid()) != os.environ[PARENT]:
+def _start_process(**_: object) -> None:
+    # Celery has just set the parent-death signal, which is never sent if the parent died earlier.
+    if os.getppid() != advance.app.conf.trainer_pid:
         os._exit(1)
-    os.nice(10)  # on a shared machine, patients come before training
+    os.nice(10)  # nice(1)'s default: on a shared machine, predictions come before training
     from priora_trainer.worker.warm import warm
 
     metrics.join_counts()
-    _runner()
+    _ = advance.runner  # installs the stop signal's handler before the slow warm-up
     warm()
-    logs.configure("trainer", read_settings().log_level)  # importing turned some warnings back on
+    logs.configure("trainer", read_settings().log_level)  # imports reset some warning filters
 
 
-def _start_logging(**_: Any) -> None:
+def _start_logging(**_: object) -> None:
     logs.configure("trainer", read_settings().log_level)
-    # Celery takes a worker that exits with 0, as one does after a cancelled step, for a lost one.
+    # A process exits with 0 after a cancelled step, which Celery would log as a lost worker.
     logging.getLogger("celery.worker.request").addFilter(
         lambda record: "exitcode 0." not in record.getMessage()
     )

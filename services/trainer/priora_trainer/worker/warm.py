@@ -16,7 +16,7 @@ from priora_trainer.learning import learn_structure
 
 
 def warm() -> None:
-    """What a default study needs. The network comes last: inference compiles the engine too."""
+    """A default study's kernels. The baselines' go first, as inference compiles the engine's."""
     in_turn(_warm_baselines)
     in_turn(diagnosis.warm)
     in_turn(_warm_network)
@@ -31,8 +31,8 @@ def warm_everything() -> None:
         {"baselines": ["knn"], "selection": [{"method": "cfs"}, *wrappers]},
         *({"baselines": [], "network": {"structure": name}} for name in ("tan", "search")),
     )
-    for terms in studies:
-        experiment = _experiment(terms)
+    for settings in studies:
+        experiment = _experiment(settings)
         experiment.conclude({step: experiment.run(step) for step in experiment.steps})
     learn_structure(pd.DataFrame(np.arange(900).reshape(-1, 3) % 61).astype(str))  # many states
 
@@ -45,14 +45,14 @@ def _warm_network() -> None:
     _experiment({"baselines": []}).run("network.final")
 
 
-def _experiment(terms: dict[str, Any]) -> Experiment:
+def _experiment(settings: dict[str, Any]) -> Experiment:
     levels = np.random.default_rng(0).normal(size=40)
     signs = ("abc"[n % 3] * bool(n) for n in range(len(levels)))
     rows = (
         f"{x:.2f},{x**3:.2f},{s},{'ny'[int(x > 0)]}" for x, s in zip(levels, signs, strict=True)
     )
     table = read_table(io.BytesIO("\n".join(["level,cube,sign,ill", *rows]).encode()), "warm.csv")
-    study = {"model": "warm", "target": "ill", "validation": {"folds": 2}, **terms}
+    study = {"model": "warm", "target": "ill", "validation": {"folds": 2}, **settings}
     return Experiment(table, load_study(study))
 
 

@@ -56,7 +56,7 @@ def test_steps_run_backwards_in_a_prefork_pool_give_the_serial_result():
 
 def test_another_hash_seed_gives_the_same_files(tmp_path):
     script = (
-        "import sys, pathlib; from tests.trainer.experiment.test_experiment import *\n"
+        "import sys, pathlib; from tests.trainer.experiment.test_cross_validation import *\n"
         "for name, data in without_baselines(train(*searched())).items():\n"
         "    pathlib.Path(sys.argv[1], name).write_bytes(data)"
     )
@@ -72,11 +72,11 @@ def test_the_order_of_the_columns_does_not_matter():
     one, other = (report_of(train(uploaded(t), plan)) for t in (table, table.iloc[:, ::-1]))
     for name in ("network", "logistic_regression"):
         assert one["scores"][name]["log_loss"] == pytest.approx(other["scores"][name]["log_loss"])
-        thinned = (report["missing_fields"]["scores"][name]["log_loss"] for report in (one, other))
-        assert next(thinned) == pytest.approx(next(thinned))
+        masked = (report["missing_fields"]["scores"][name]["log_loss"] for report in (one, other))
+        assert next(masked) == pytest.approx(next(masked))
 
 
-def test_held_out_answers_do_not_depend_on_the_other_rows_of_their_fold():
+def test_held_out_predictions_do_not_depend_on_the_other_rows_of_their_fold():
     """Bins, selection or imputation fitted on all rows would carry the change across."""
     table, plan = patients(), study(selection="cfs")
     _, fold = Experiment(uploaded(table), plan).cohort.folds(5, 0)[0]
@@ -87,7 +87,7 @@ def test_held_out_answers_do_not_depend_on_the_other_rows_of_their_fold():
     assert not np.allclose(one[fold[1:]], other[fold[1:]])
 
 
-def test_recordings_of_one_person_do_not_pass_for_signal():
+def test_grouping_keeps_one_persons_recordings_from_leaking_across_folds():
     table, person = visits(people=80)
     plan = study(**WRAPPED_KNN)
     ungrouped = report_of(train(uploaded(table), plan))
@@ -139,7 +139,7 @@ def test_fewer_groups_than_folds_are_each_held_out(rows, groups, folds):
     assert report_of(train(uploaded(table), plan))["validation"]["folds"] == folds
 
 
-def test_a_fold_that_trains_on_one_class_still_answers():
+def test_a_fold_that_trains_on_one_class_still_predicts():
     table = patients(40).assign(diagnosis=["ill"] + ["well"] * 39)
     report = report_of(train(uploaded(table), study(baselines=["logistic_regression"])))
     assert all(0 < scores["log_loss"]["value"] < 0.5 for scores in report["scores"].values())
@@ -173,7 +173,7 @@ def test_a_finding_that_selection_drops_has_no_effect_but_still_reaches_the_base
     assert np.ptp(chances(Baseline.from_bytes(files["baselines/naive_bayes"]))) > 0.05
 
 
-def test_held_out_answers_line_up_with_the_tables_rows():
+def test_held_out_predictions_line_up_with_the_tables_rows():
     table = patients()
     table.loc[7, "diagnosis"] = ""
     held_out = held_out_of(train(uploaded(table), study(validation={"repeats": 2})))

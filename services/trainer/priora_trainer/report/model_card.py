@@ -1,47 +1,44 @@
 """A model card, in the order of the TRIPOD+AI checklist (Collins et al., BMJ 2024)."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from priora.text.phrases import counted, listed
-from priora_trainer.report.evidence import NETWORK, Evidence
+from priora_trainer.report.results import NETWORK, ReportSection, ValidationResults
 
 
-def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """A topic's `text` is None where only the study's authors can know it."""
-    screening, model = evidence.screening, evidence.model
+def model_card(results: ValidationResults, report: ReportSection) -> list[ReportSection]:
+    """A topic's `text` is None where only the study's authors can supply it."""
+    screening, codebook = results.screening, results.model.codebook
     study, counts = screening.study, screening.counts
     network, sizes = report["scores"][NETWORK], report["cohort"]["classes"]
-    findings = evidence.findings
+    findings = results.findings
     grouped = f", in {counts['groups']:,} groups by {screening.group!r}" if screening.group else ""
-    divided = listed([division.column for division in evidence.subgroups])
+    split_by = listed([each.column for each in results.subgroups])
     topics = {
         "Objectives": study.description,
         "Data sources, setting and dates": None,
         "Participants": f"{counts['used']:,} of the table's {counts['total']:,} rows{grouped}.",
         "Data preparation": (
-            f"{counted(len(model.codebook.unused), 'column')} left out in training. "
+            f"{counted(len(codebook.unused), 'column')} left out in training. "
             f"{counted(counts['duplicate'], 'duplicate row')}. "
             f"{counted(sum(misfit.cells for misfit in screening.misfits), 'value')} taken as "
             "unknown for being implausible or unreadable."
         ),
-        "Outcome": f"{model.codebook.target.name!r}, with the classes {listed(evidence.classes)}.",
+        "Outcome": f"{codebook.target.name!r}, with the classes {listed(results.classes)}.",
         "Predictors": f"{counted(len(findings), 'finding')}: {listed(findings, 12)}.",
         "Sample size": (
             "The table was used as it came; no size was calculated. The smallest class has "
             f"{counted(min(sizes.values()), 'row')}."
         ),
-        "Missing data": _missing_data(evidence),
-        "Analytical methods": _methods(evidence),
+        "Missing data": _missing_data(results),
+        "Analytical methods": _methods(results),
         "Class imbalance": "No class was resampled or reweighted for the network.",
         "Fairness": (
-            f"Scores are broken down by {divided}."
-            if divided
+            f"Scores are broken down by {split_by}."
+            if split_by
             else "Not examined. List columns under `validation.subgroups` to do so."
         ),
-        "Model output": _output(evidence),
+        "Model output": _output(results),
         "Ethical approval, funding and patient involvement": None,
         "Model specification": f"{_specification(report['graph'])} It can be exported.",
         "Model performance": (
@@ -50,7 +47,7 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
         ),
         "Limitations": (
             f"The scores describe patients like these, at this cohort's prevalence. "
-            f"{'No other cohort was tried. ' if evidence.kind != 'external' else ''}"
+            f"{'No other cohort was tried. ' if results.kind != 'external' else ''}"
             f"The report lists {counted(len(report['cautions']), 'caution')}."
         ),
         "Usability in care": (
@@ -61,7 +58,7 @@ def model_card(evidence: Evidence, report: Mapping[str, Any]) -> list[dict[str, 
     return [{"topic": topic, "text": text} for topic, text in topics.items()]
 
 
-def _specification(graph: Mapping[str, Any]) -> str:
+def _specification(graph: ReportSection) -> str:
     findings, subtype = len(graph["findings"]), graph["subtype"]
     if graph["interactions"] is None:
         variables = counted(1 + findings + len(graph["latent"]), "variable")
@@ -78,12 +75,12 @@ def _specification(graph: Mapping[str, Any]) -> str:
     )
 
 
-def _missing_data(evidence: Evidence) -> str:
+def _missing_data(results: ValidationResults) -> str:
     unknown = (
-        f"{np.isnan(evidence.cohort.values).mean():.1%} of values are unknown. The network sums "
+        f"{np.isnan(results.cohort.values).mean():.1%} of values are unknown. The network sums "
         "over an unknown finding, and takes no evidence from its being unknown."
     )
-    blank = [each.name for each in evidence.model.codebook.findings if each.blank is not None]
+    blank = [each.name for each in results.model.codebook.findings if each.blank is not None]
     if not blank:
         return unknown
     return (
@@ -92,13 +89,13 @@ def _missing_data(evidence: Evidence) -> str:
     )
 
 
-def _methods(evidence: Evidence) -> str:
-    study = evidence.screening.study
+def _methods(results: ValidationResults) -> str:
+    study, variables = results.screening.study, results.model.codebook.findings
     folds = (
-        f"Stratified {len(evidence.folds) // evidence.repeats}-fold cross-validation with groups "
-        f"kept whole, {counted(evidence.repeats, 'repeat')}, seed {study.validation.seed}."
+        f"Stratified {len(results.folds) // results.repeats}-fold cross-validation with groups "
+        f"kept whole, {counted(results.repeats, 'repeat')}, seed {study.validation.seed}."
     )
-    selects = len(evidence.findings) < len(evidence.model.codebook.findings)
+    selects = len(results.findings) < len(variables)
     selection = f", on findings chosen by {study.selection[0].label}" if selects else ""
     method = {
         "external": "External validation of a stored version, with nothing refitted.",
@@ -111,15 +108,15 @@ def _methods(evidence: Evidence) -> str:
             f"{selection}. {folds} Binning, imputation, selection, tuning and calibration were "
             "repeated inside each fold. The served model was then fitted on all rows."
         ),
-    }[evidence.kind]
+    }[results.kind]
     for direction, verb in (1, "rise"), (-1, "fall"):
-        if names := [f.name for f in evidence.model.codebook.findings if f.monotone == direction]:
+        if names := [f.name for f in variables if f.monotone == direction]:
             method += f" The study lets risk only {verb} with {listed(names, 12)}."
     return f"{method} Intervals are 95% percentiles of a bootstrap of whole groups."
 
 
-def _output(evidence: Evidence) -> str:
-    decision = evidence.model.decision
+def _output(results: ValidationResults) -> str:
+    decision = results.model.decision
     if decision.threshold is None:
         return "A probability for each class. The prediction is the most probable class."
     return (
@@ -128,7 +125,7 @@ def _output(evidence: Evidence) -> str:
     )
 
 
-def _estimate(score: Mapping[str, float]) -> str:
+def _estimate(score: ReportSection) -> str:
     if np.isnan(score["value"]):
         return "undefined"
     return f"{score['value']:.3f} ({score['low']:.3f} to {score['high']:.3f})"

@@ -1,60 +1,60 @@
-"""Everything that a report is made from."""
+"""The inputs of a report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.model import Model
+from priora.numerics.arrays import Indices
 from priora.scores.resampling import Bootstrap
 from priora.screening import Screening
 from priora.screening.cautions import judgeable
-from priora_trainer.cohort import Cohort, Rows
-from priora_trainer.validation.held_out import Examination
-from priora_trainer.validation.step_results import Choices
+from priora_trainer.cohort import Cohort
+from priora_trainer.report.held_out import HeldOutPredictions
+from priora_trainer.report.subgroups import Subgroups
+
+type ReportSection = dict[str, Any]
 
 NETWORK = "network"
 
 
 @dataclass(frozen=True)
-class Development:
-    """What only training knows."""
+class FitSummary:
+    """One fit's selected findings and tuned parameters. `note` says how its cost was limited."""
 
-    in_folds: Mapping[str, Sequence[Choices]]
-    final: Mapping[str, Choices]
+    findings: Sequence[str]
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    fold_fits: Mapping[str, Sequence[FitSummary]]
+    final_fits: Mapping[str, FitSummary]
     arc_strengths: Mapping[tuple[str, str], float]
 
 
 @dataclass(frozen=True)
-class Subgroups:
-    """One column's division of the cohort. `codes` index `states`, with -1 for unknown."""
-
-    column: str
-    states: tuple[str, ...]
-    codes: NDArray[np.int32]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Each examination runs through the rows of `folds`, in which each repeat has every row."""
+class ValidationResults:
+    """`predictions` are by classifier, with rows in the order of `folds`, through every repeat."""
 
     kind: Literal["cross_validation", "update", "external"]
     screening: Screening
     model: Model
-    folds: Sequence[Rows]
-    examinations: Mapping[str, Examination]
+    folds: Sequence[Indices]
+    predictions: Mapping[str, HeldOutPredictions]
     subgroups: Sequence[Subgroups]
-    development: Development | None = None
+    training: TrainingSummary | None = None
 
     @cached_property
     def cohort(self) -> Cohort:
         return Cohort.of(self.screening)
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> Indices:
         return np.concatenate(self.folds)
 
     @property
@@ -64,7 +64,7 @@ class Evidence:
     @property
     def findings(self) -> Sequence[str]:
         """Those that the network uses."""
-        chosen = self.development and self.development.final[NETWORK].findings
+        chosen = self.training and self.training.final_fits[NETWORK].findings
         return chosen or list(self.model.codebook.position)
 
     @property
@@ -72,7 +72,7 @@ class Evidence:
         return len(self.rows) // len(self.cohort)
 
     @cached_property
-    def labels(self) -> Rows:
+    def labels(self) -> Indices:
         return self.cohort.labels[self.rows]
 
     @cached_property
@@ -80,8 +80,8 @@ class Evidence:
         return Bootstrap.of(self.cohort.groups[self.rows], self.screening.study.validation.seed)
 
     @cached_property
-    def judged(self) -> list[int]:
-        """The classes that are large enough to judge or, if none is, all that are present."""
+    def scorable(self) -> list[int]:
+        """The classes with enough patients to score or, if there is none, all that occur."""
         labels = self.cohort.labels
         large = judgeable(labels, self.cohort.groups, self.cohort.weights, len(self.classes))
         return [int(k) for k in np.flatnonzero(large if large.any() else np.bincount(labels))]

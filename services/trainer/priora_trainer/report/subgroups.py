@@ -1,6 +1,6 @@
-"""Divides a cohort into the subgroups that its study asks about."""
+"""Splits a cohort by each column of `validation.subgroups`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,18 +8,27 @@ import pandas as pd
 from priora.codebook import Measurement
 from priora.codebook.columns import Unusable, infer_variable, read_column
 from priora.errors import InvalidInput
+from priora.numerics.arrays import Codes
 from priora.screening import Screening
 from priora.study.variables import Declaration
-from priora_trainer.report.evidence import Subgroups
 
 
-def subgroups(frame: pd.DataFrame, screening: Screening) -> list[Subgroups]:
-    """Any column will do, used by the model or not. A measurement without `cuts` is quartered."""
+@dataclass(frozen=True)
+class Subgroups:
+    """Each row's code indexes `states`, or is -1 if unknown."""
+
+    column: str
+    states: tuple[str, ...]
+    codes: Codes
+
+
+def split_subgroups(frame: pd.DataFrame, screening: Screening) -> list[Subgroups]:
+    """A column need not be in the model. A measurement without `cuts` is cut at its quartiles."""
     names = dict.fromkeys(screening.study.validation.subgroups)
-    return [_divided(frame[name].iloc[screening.rows], screening) for name in names]
+    return [_split(frame[name].iloc[screening.rows], screening) for name in names]
 
 
-def _divided(column: pd.Series, screening: Screening) -> Subgroups:
+def _split(column: pd.Series, screening: Screening) -> Subgroups:
     name, codebook = str(column.name), screening.codebook
     declared = screening.study.variables.get(name, Declaration())
     try:

@@ -1,10 +1,10 @@
-"""What each kind of job does, as steps that can run anywhere and a conclusion that joins them."""
+"""What each kind of job does: train, retrain, update, evaluate and promote."""
 
 import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version as release_of
+from importlib import metadata
 
 from priora.baselines import Baseline
 from priora.errors import Conflict, NotFound
@@ -16,20 +16,19 @@ from priora.registry.jobs import Job
 from priora.registry.versions import Version
 from priora.study import load_study
 from priora_trainer.experiment import Experiment
-from priora_trainer.experiment.external_validation import evaluate
+from priora_trainer.experiment.external_data import evaluate, update
 from priora_trainer.experiment.thresholds import with_decision
-from priora_trainer.experiment.update import update
 from priora_trainer.learning import expert_model
-from priora_trainer.worker.repeats import refuse_repeats
+from priora_trainer.worker.overlap import refuse_overlap
 
-Files = Mapping[str, bytes]
+type Files = Mapping[str, bytes]
 
 _LIBRARIES = ("priora", "numpy", "numba", "pandas", "scipy", "scikit-learn", "skops")
 
 
 @dataclass(frozen=True)
-class Work:
-    """With a `provenance`, what `conclude` makes is a new version. Else it is the job's own."""
+class JobPlan:
+    """`conclude` joins the steps' outputs into a version or, with no `provenance`, a report."""
 
     conclude: Callable[[Files], Files]
     provenance: Document | None = None
@@ -37,13 +36,13 @@ class Work:
     run: Callable[[str], bytes] = lambda step: b""
 
 
-def work_of(registry: Registry, job: Job) -> Work:
+def plan_job(registry: Registry, job: Job) -> JobPlan:
     dataset = job.request.get("dataset")
     if job.kind == "train":
         return _training(registry, "train", job.request["study"], dataset)
     version = registry.versions.get(job.model, job.request["version"])
     if job.kind == "promote":
-        return Work(lambda _: {})
+        return JobPlan(lambda _: {})
     if job.kind == "retrain":
         return _retraining(registry, version, job)
     read = partial(registry.versions.read, version)
@@ -52,28 +51,28 @@ def work_of(registry: Registry, job: Job) -> Work:
     frame = registry.datasets.frame(job.request["dataset"])
     if job.kind == "update":
         provenance = _provenance(registry, "update", document, dataset) | {"base": version.number}
-        refuse_repeats(registry, version, frame, str(provenance["sha256"]))
-        return Work(lambda _: update(model, frame, study), provenance)
+        refuse_overlap(registry, version, frame, str(provenance["sha256"]))
+        return JobPlan(lambda _: update(model, frame, study), provenance)
     baselines = {name: Baseline.from_bytes(read(f"baselines/{name}")) for name in version.baselines}
-    return Work(lambda _: evaluate(model, baselines, frame, study))
+    return JobPlan(lambda _: evaluate(model, baselines, frame, study))
 
 
-def _training(registry: Registry, kind: str, document: Document, dataset: str | None) -> Work:
+def _training(registry: Registry, kind: str, document: Document, dataset: str | None) -> JobPlan:
     study, provenance = load_study(document), _provenance(registry, kind, document, dataset)
     if dataset is None:
-        return Work(lambda _: model_files(with_decision(expert_model(study), study)), provenance)
+        return JobPlan(lambda _: model_files(with_decision(expert_model(study), study)), provenance)
     experiment = Experiment(registry.datasets.frame(dataset, study.table), study)
-    return Work(experiment.conclude, provenance, experiment.steps, experiment.run)
+    return JobPlan(experiment.conclude, provenance, experiment.steps, experiment.run)
 
 
 def _study_of(version: Version) -> Document:
-    """An imported network has no study, and needs only the least of one."""
-    least = {"model": version.model, "target": version.summary["target"]}
-    study: Document = version.provenance.get("study", least)
+    """An imported network has no study, so it gets a minimal one."""
+    minimal = {"model": version.model, "target": version.summary["target"]}
+    study: Document = version.provenance.get("study", minimal)
     return study
 
 
-def _retraining(registry: Registry, version: Version, job: Job) -> Work:
+def _retraining(registry: Registry, version: Version, job: Job) -> JobPlan:
     if "study" not in version.provenance:
         raise Conflict(f"{version} was imported, so it has no study to run again. Update it.")
     study = version.provenance["study"]
@@ -83,21 +82,19 @@ def _retraining(registry: Registry, version: Version, job: Job) -> Work:
         registry.datasets.get(job.id)  # the first step makes it, and the others find it
     except NotFound:
         dataset_of_cases(registry, version, job.id, job.created_by, with_cohort=True)
-    # A leak that was plain in the cohort can be hidden once cases are added, so it stays out.
+    # Added cases can hide a leak from screening, so columns excluded before stay excluded.
     left_out = list(registry.versions.codebook(version).unused)
     pinned = study | {"ignore": left_out, "group": version.summary["group"]}
     return _training(registry, "retrain", pinned, job.id)
 
 
 def _provenance(registry: Registry, kind: str, study: Document, dataset: str | None) -> Document:
+    libraries = {name: metadata.version(name) for name in _LIBRARIES}
     return {
         "kind": kind,
         "study": study,
         "dataset": dataset,
         "sha256": dataset and registry.datasets.get(dataset).blob["sha256"],
         "seed": load_study(study).validation.seed,
-        "libraries": {
-            "python": platform.python_version(),
-            **{n: release_of(n) for n in _LIBRARIES},
-        },
+        "libraries": {"python": platform.python_version(), **libraries},
     }

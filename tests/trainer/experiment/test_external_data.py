@@ -7,8 +7,7 @@ from priora.diagnosis import diagnose
 from priora.errors import InvalidInput
 from priora.model import Model
 from priora.network import Network
-from priora_trainer.experiment.external_validation import evaluate
-from priora_trainer.experiment.update import update
+from priora_trainer.experiment.external_data import evaluate, update
 from tests.library.screening.tables import patients, study, uploaded
 from tests.trainer.experiment.running import cautions_of, held_out_of, model_of, report_of, train
 
@@ -65,7 +64,7 @@ def test_a_cohort_of_one_class_has_a_sensitivity_and_no_auc(version, rows):
         (patients().assign(diagnosis="positive"), "No row has one of the classes"),
     ],
 )
-def test_a_table_of_something_else_is_refused(version, table, words):
+def test_an_unrelated_table_is_refused(version, table, words):
     with pytest.raises(InvalidInput, match=words):
         evaluated(version, table)
 

@@ -1,1 +1,0 @@
-"""Held-out predictions, which an experiment produces and a report scores."""
