@@ -1,4 +1,4 @@
-"""The `priora` command. Each command imports what it needs when it runs, so `--help` is quick."""
+"""The `priora` command. Slow imports are inside the commands, so that `--help` is quick."""
 
 import sys
 
@@ -6,7 +6,7 @@ import typer
 
 from priora import errors
 from priora.cli import diagnosis, jobs, models, operations, services, training
-from priora.cli.terminal import complain
+from priora.cli.terminal import notify
 
 app = typer.Typer(
     help="Turn a clinical table into a diagnostic service.",
@@ -33,8 +33,9 @@ def main() -> None:
     try:
         app(prog_name="priora")
     except errors.PrioraError as error:
-        complain(str(error))
+        notify(f"Error: {error}")
         sys.exit(next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), 1))
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        reason = f"{error.filename}: {error.strerror}." if error.filename else error
+        notify(f"Error: {reason}")
         sys.exit(2)

@@ -1,16 +1,16 @@
-"""Commands that ask a model."""
+"""Commands for predictions and queries."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from priora.cli import terminal as t
-from priora.cli.table_options import Stated, reads_table
+from priora.cli.table_options import TableFlags, with_table_flags
 from priora.errors import InvalidInput
 from priora.text.phrases import percent, plain
 
@@ -30,7 +30,7 @@ class Extra(StrEnum):
 
 
 @commands.command()
-@reads_table
+@with_table_flags
 def predict(
     model: t.Ref,
     patients: Annotated[list[str] | None, typer.Argument(metavar="[FILE | NAME=VALUE...]")] = None,
@@ -49,28 +49,28 @@ def predict(
     force: t.Force = False,
     as_json: t.Json = False,
     *,
-    table: Stated,
+    table: TableFlags,
 ) -> None:
     """Diagnose one patient, or every row of a table."""
     given = patients or []
-    asked: dict[str, Any] = {"site": site, "classifier": classifier, "subject": subject}
-    asked |= {"include": include, "prevalence": read_prevalence(prevalence)}
+    options: dict[str, Any] = {"site": site, "classifier": classifier, "subject": subject}
+    options |= {"include": include, "prevalence": _prevalence(prevalence)}
     if len(given) == 1 and ("=" not in given[0] or Path(given[0]).is_file()):
-        from priora.cli.table_answers import answer_table
+        from priora.cli.table_predictions import predict_table
 
-        destination = output and t.new_file(output, force)
-        t.connect_about(model)
-        refused = answer_table(model, Path(given[0]), table, destination, asked, as_json)
+        destination = output and t.output_path(output, force)
+        t.connect_for(model)
+        refused = predict_table(model, Path(given[0]), table, destination, options, as_json)
         raise typer.Exit(1 if refused else 0)
     if output:
         raise InvalidInput("--output is for a table. For one patient, use --json.")
     if not (include or classifier):
-        asked["include"] = list(Extra)
-    answer = t.connect_about(model).predict(model, _pairs(given), **asked)
+        options["include"] = list(Extra)
+    answer = t.connect_for(model).predict(model, _pairs(given), **options)
     if as_json:
         t.show_json(answer)
     else:
-        show_answer(answer)
+        show_prediction(answer)
 
 
 @commands.command()
@@ -85,9 +85,9 @@ def query(
 ) -> None:
     """Get the network's exact posteriors, in any direction."""
     given = _pairs(evidence or ())
-    asked = {"do": _pairs(do or ()), "prevalence": read_prevalence(prevalence), "site": site}
-    client = t.connect_about(model)
-    posteriors = client.query(model, target, given, **asked)
+    options = {"do": _pairs(do or ()), "prevalence": _prevalence(prevalence), "site": site}
+    client = t.connect_for(model)
+    posteriors = client.query(model, target, given, **options)
     if as_json:
         t.show_json({"posteriors": posteriors})
         return
@@ -111,39 +111,36 @@ def risk_curve(
     as_json: t.Json = False,
 ) -> None:
     """Show a finding's risk curve, given any other findings."""
-    asked = {"record": _pairs(record or ()), "prevalence": read_prevalence(prevalence)}
-    curve = t.connect_about(model).risk_curve(model, finding, by=by, site=site, steps=1, **asked)
+    options = {"record": _pairs(record or ()), "prevalence": _prevalence(prevalence)}
+    curve = t.connect_for(model).risk_curve(model, finding, by=by, site=site, steps=1, **options)
     if as_json:
         t.show_json(curve)
         return
-    columns = {
-        f"P({name} | {by}={plain(line['given'])})" if by else f"P({name})": line["probabilities"][
-            name
-        ]
-        for line in curve["lines"]
-        for name in curve["plotted"]
-    }
-    alone = len(columns) == 1
+    columns = {}
+    for line, name in product(curve["lines"], curve["plotted"]):
+        condition = f" | {by}={plain(line['given'])}" if by else ""
+        columns[f"P({name}{condition})"] = line["probabilities"][name]
+    with_bar = len(columns) == 1
     rows = [
         [plain(value), *("impossible" if p is None else percent(p) for p in risks)]
-        + [t.bar(risks[0] or 0)] * alone
+        + [t.bar(risks[0] or 0)] * with_bar
         for value, *risks in zip(curve["values"], *columns.values(), strict=True)
     ]
-    t.show_table([finding, *columns, *[""] * alone], rows)
-    t.say("\nThis is what the model answers at each value, not what changing the value would do.")
+    t.show_table([finding, *columns, *[""] * with_bar], rows)
+    t.echo("\nThis is what the model answers at each value, not what changing the value would do.")
 
 
 @commands.command()
 def fields(model: t.Ref, as_json: t.Json = False) -> None:
     """List the fields that a model takes."""
-    schema = t.connect_about(model).schema(model)
+    schema = t.connect_for(model).schema(model)
     if as_json:
         t.show_json(schema)
         return
     rows = [
-        (name, _values(facts), facts.get("x-unit"))
-        for name, facts in schema["properties"].items()
-        if "x-unused" not in facts
+        (name, _values(field), field.get("x-unit"))
+        for name, field in schema["properties"].items()
+        if "x-unused" not in field
     ]
     t.show_table(["Field", "Values", "Unit"], rows)
 
@@ -165,13 +162,12 @@ def store_site(
     """List the sites' prevalence for a model, or store one site's."""
     client = t.connect()
     if site:
-        client.call(
-            "PUT", "models", model, "sites", site, json={"prevalence": read_prevalence(prevalence)}
-        )
+        body = {"prevalence": _prevalence(prevalence)}
+        client.call("PUT", "models", model, "sites", site, json=body)
     t.show_items(client.items("models", model, "sites"), "site prevalence", as_json, "No sites.")
 
 
-def show_answer(answer: dict[str, Any]) -> None:
+def show_prediction(answer: dict[str, Any]) -> None:
     intervals = answer.get("interval") or {}
 
     def row(name: str, probability: float) -> list[str]:
@@ -182,31 +178,31 @@ def show_answer(answer: dict[str, Any]) -> None:
     ranked = sorted(answer["probabilities"].items(), key=lambda pair: -pair[1])
     header = ["Class", "Probability", *(["90% interval"] if intervals else []), "Base rate", ""]
     t.show_table(header, [row(*pair) for pair in ranked])
-    t.say()
+    t.echo()
     if decision := answer.get("decision"):
         threshold = percent(decision["threshold"])
-        t.say(f"Decision: {decision['outcome']} for {decision['class']} (threshold {threshold}).")
+        t.echo(f"Decision: {decision['outcome']} for {decision['class']} (threshold {threshold}).")
     if explanation := answer.get("explanation"):
-        t.say(explanation["sentence"])
-    if answer["missing"]:
-        more = f" and {len(answer['missing']) - 10} more" if len(answer["missing"]) > 10 else ""
-        t.say(f"Unknown: {', '.join(answer['missing'][:10])}{more}.")
+        t.echo(explanation["sentence"])
+    if missing := answer["missing"]:
+        more = f" and {len(missing) - 10} more" if len(missing) > 10 else ""
+        t.echo(f"Unknown: {', '.join(missing[:10])}{more}.")
     if tests := answer.get("next_test"):
-        t.say(f"Most telling next: {', '.join(test['field'] for test in tests[:3])}.")
+        t.echo(f"Most telling next: {', '.join(test['field'] for test in tests[:3])}.")
     for warning in answer["warnings"]:
-        t.say(f"Warning: {warning['message']}")
-    t.say(f"Answered by {answer['model']}@{answer['version']}, and stored as {answer['id']}.")
+        t.echo(f"Warning: {warning['message']}")
+    t.echo(f"Answered by {answer['model']}@{answer['version']}, and stored as {answer['id']}.")
 
 
-def read_prevalence(given: Sequence[str] | None) -> Any:
-    """The gateway reads the numbers."""
+def _prevalence(given: Sequence[str] | None) -> Any:
+    """The numbers stay text, for the gateway to parse."""
     if given and len(given) == 1 and "=" not in given[0]:
         return given[0]
     return _pairs(given) if given else None
 
 
 def _states(posterior: Mapping[str, float], knots: int, whole: bool) -> list[Sequence[str]]:
-    """A posterior's rows. Unless it is wanted `whole`, one row stands for all of its knots."""
+    """A posterior's rows. Unless `whole`, its knots become one row: the median and middle 80%."""
     rows: list[Sequence[str]] = [
         (f"near {state}" if at < knots else state, percent(p), t.bar(p))
         for at, (state, p) in enumerate(posterior.items())
@@ -230,9 +226,9 @@ def _pairs(given: Sequence[str]) -> dict[str, str]:
     return pairs
 
 
-def _values(facts: dict[str, Any]) -> Any:
-    if "enum" in facts:
-        return facts["x-states"]
-    seen = facts.get("x-training-range")
-    blank = f" or {facts['x-blank']!r}" if "x-blank" in facts else ""
+def _values(field: dict[str, Any]) -> Any:
+    if "enum" in field:
+        return field["x-states"]
+    seen = field.get("x-training-range")
+    blank = f" or {field['x-blank']!r}" if "x-blank" in field else ""
     return f"a number{blank}" + ("; {:g} to {:g} in training".format(*seen) if seen else "")

@@ -1,4 +1,4 @@
-"""Commands about jobs and datasets, and the progress bar that follows a job."""
+"""Commands about jobs and datasets."""
 
 from itertools import islice
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from priora.cli import terminal as t
-from priora.cli.table_options import Stated, reads_table
+from priora.cli.table_options import TableFlags, with_table_flags
 
 if TYPE_CHECKING:
     from priora.client import Client
@@ -23,10 +23,10 @@ def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
     """Waits for a job to succeed, with a progress bar. Ctrl-C leaves the job running."""
     from rich import progress
 
-    screen = t.console(stderr=True)
+    stderr = t.console(stderr=True)
     parts = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
     bar = progress.Progress(
-        "{task.description}", *parts, console=screen, transient=True, disable=not screen.is_terminal
+        "{task.description}", *parts, console=stderr, transient=True, disable=not stderr.is_terminal
     )
     task = bar.add_task("", total=1)
 
@@ -37,14 +37,14 @@ def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
         with bar:
             return client.wait(job, watch)
     except KeyboardInterrupt:
-        t.remark(f"The job goes on. To stop it: priora jobs cancel {job['id']}")
+        t.notify(f"The job goes on. To stop it: priora jobs cancel {job['id']}")
         raise
 
 
 @jobs.callback(invoke_without_command=True)
 def list_jobs(
     context: typer.Context,
-    model: Annotated[str | None, typer.Option(help="Only this model's.")] = None,
+    model: t.ModelFilter = None,
     state: Annotated[str | None, typer.Option(help="Only those in this state.")] = None,
     limit: t.Limit = 20,
     as_json: t.Json = False,
@@ -66,7 +66,7 @@ def wait(id: str, as_json: t.Json = False) -> None:
 def cancel(id: str) -> None:
     """Cancel a job."""
     t.connect().cancel(id)
-    t.say("The job is cancelled.")
+    t.echo("The job is cancelled.")
 
 
 @datasets.callback(invoke_without_command=True)
@@ -77,13 +77,8 @@ def list_datasets(context: typer.Context, limit: t.Limit = 20, as_json: t.Json =
 
 
 @datasets.command()
-@reads_table
-def upload(
-    data: Path,
-    as_json: t.Json = False,
-    *,
-    table: Stated,
-) -> None:
+@with_table_flags
+def upload(data: Path, as_json: t.Json = False, *, table: TableFlags) -> None:
     """Upload a table."""
     _show_dataset(t.connect().upload(data, **table), as_json)
 
@@ -98,7 +93,7 @@ def cases(model: t.Ref, as_json: t.Json = False) -> None:
 def delete(id: str) -> None:
     """Delete a dataset and its file."""
     t.connect().call("DELETE", "datasets", id)
-    t.say("The dataset is deleted.")
+    t.echo("The dataset is deleted.")
 
 
 def _show_dataset(dataset: dict[str, Any], as_json: bool) -> None:

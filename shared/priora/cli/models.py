@@ -7,7 +7,7 @@ import typer
 
 from priora.cli import terminal as t
 from priora.cli.jobs import follow
-from priora.cli.naming import unambiguous_name
+from priora.cli.model_names import default_model_name
 from priora.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -26,10 +26,10 @@ def models(
     """List models, or one model's versions."""
     client = t.connect()
     if name is None:
-        none = "No models yet. Make one with `priora train`."
+        empty = "No models yet. Make one with `priora train`."
         listed = list(client.items("models"))
-        t.show_items(listed, "name latest aliases created_at", as_json, none)
-        t.remark_on_upgrades(listed)
+        t.show_items(listed, "name latest aliases created_at", as_json, empty)
+        t.show_upgrades(listed)
         return
     versions = list(client.items("models", name, "versions"))
     if not as_json:
@@ -40,20 +40,20 @@ def models(
         ]
     t.show_items(versions, "version aliases kind AUC findings created_at created_by", as_json, "")
     earlier = [each for each in versions if each.get("upgrade")]
-    t.remark_on_upgrades(earlier[-1:])
+    t.show_upgrades(earlier[-1:])
     if others := ", ".join(f"{name}@{each['version']}" for each in earlier[:-1]):
-        t.remark(f"The same holds for {others}.")
+        t.notify(f"The same holds for {others}.")
 
 
 @commands.command()
 def report(
     model: t.Ref,
-    html: Annotated[Path | None, typer.Option(help="Save the whole report as a page.")] = None,
+    html: t.Html = None,
     force: t.Force = False,
     as_json: t.Json = False,
 ) -> None:
     """Show how a version did in validation."""
-    show_report(t.connect_about(model), model, html and t.new_file(html, force), as_json)
+    show_report(t.connect_for(model), model, html and t.output_path(html, force), as_json)
 
 
 @commands.command()
@@ -68,11 +68,9 @@ def promote(
     """Put a version in production, if it passes the gates."""
     from priora.client import JobFailed
 
-    client = t.connect()
+    client, ref = t.connect(), model if "@" in model else f"{model}@candidate"
     try:
-        job = follow(
-            client, client.promote(model if "@" in model else f"{model}@candidate", override)
-        )
+        job = follow(client, client.promote(ref, override))
     except JobFailed as failure:
         if not (job := failure.job)["promotion"]:
             raise
@@ -121,7 +119,7 @@ def import_network(
 ) -> None:
     """Publish a network file as a version."""
     client = t.connect()
-    made = client.import_network(model or unambiguous_name(client, file, target), file, target)
+    made = client.import_network(model or default_model_name(client, file, target), file, target)
     ref = f"{made['model']}@{made['version']}"
     if promote:
         client.point(made["model"], "production", made["version"], f"Imported from {file.name}.")
@@ -139,16 +137,16 @@ def export(
     """Save a version's network as a file."""
     from priora.formats import format_of
 
-    destination, format = t.new_file(file, force), format_of(file.name)
-    destination.write_bytes(t.connect_about(model).export(model, format))
-    t.say(f"Wrote {file}.")
+    destination, format = t.output_path(file, force), format_of(file.name)
+    destination.write_bytes(t.connect_for(model).export(model, format))
+    t.echo(f"Wrote {file}.")
 
 
 def show_report(client: Client, of: Any, page: Path | None, as_json: bool) -> None:
     found = client.report(of)
     if page:
         page.write_bytes(client.report_page(of))
-        t.remark(f"Wrote {page}.")
+        t.notify(f"Wrote {page}.")
     if as_json:
         t.show_json(found)
         return
@@ -157,20 +155,20 @@ def show_report(client: Client, of: Any, page: Path | None, as_json: bool) -> No
     if validation["kind"] != "external":
         how = f"{validation['folds']}-fold cross-validation"
     grouped = f", grouped by {validation['group']}" if validation["group"] else ""
-    t.say(f"{found['target']}, {found['rows']['used']:,} rows: {how}{grouped}, 95% intervals.\n")
+    t.echo(f"{found['target']}, {found['rows']['used']:,} rows: {how}{grouped}, 95% intervals.\n")
     rows = [[name, *(t.estimate(s[key]) for key in _SCORES)] for name, s in found["scores"].items()]
     base = ["base rate", "0.500", *(f"{found['base_rate'][key]:.3f}" for key in list(_SCORES)[1:])]
     t.show_table(["Classifier", *_SCORES.values()], [*rows, base])
     notes = [f"Left out {each['column']!r}: {each['reason']}" for each in found["excluded"]]
     notes += [f"Caution: {caution['message']}" for caution in found["cautions"]]
     if notes:
-        t.say("\n" + "\n".join(notes))
+        t.echo("\n" + "\n".join(notes))
 
 
 def show_gates(ref: str, promotion: dict[str, Any]) -> None:
     for gate in promotion["gates"]:
-        t.say(f"{'Passed' if gate['passed'] else 'REFUSED'}: {gate['detail']}")
+        t.echo(f"{'Passed' if gate['passed'] else 'REFUSED'}: {gate['detail']}")
     if promotion["promoted"]:
-        t.say(f"{ref} is in production.")
+        t.echo(f"{ref} is in production.")
     else:
-        t.say(f"{ref} was not promoted. An admin can: priora promote {ref} --override REASON")
+        t.echo(f"{ref} was not promoted. An admin can: priora promote {ref} --override REASON")

@@ -16,15 +16,12 @@ commands = typer.Typer()
 keys = typer.Typer(help="List, create and revoke API keys.")
 commands.add_typer(keys, name="keys")
 
-Model = Annotated[str | None, typer.Option(help="Only this model's.")]
-
 
 @keys.callback(invoke_without_command=True)
 def list_keys(context: typer.Context, as_json: t.Json = False) -> None:
     if context.invoked_subcommand is None:
-        t.show_items(
-            t.connect().items("keys"), "name roles site created_at revoked_at", as_json, ""
-        )
+        found = t.connect().items("keys")
+        t.show_items(found, "name roles site created_at revoked_at", as_json, "")
 
 
 @keys.command()
@@ -46,7 +43,7 @@ def revoke(name: str, as_json: t.Json = False) -> None:
 
 
 @commands.command()
-def predictions(model: Model = None, limit: t.Limit = 20, as_json: t.Json = False) -> None:
+def predictions(model: t.ModelFilter = None, limit: t.Limit = 20, as_json: t.Json = False) -> None:
     """List stored predictions, the newest first."""
     found = islice(t.connect().items("predictions", model=model), limit)
     shown = "id created_at model version caller prediction outcome"
@@ -54,7 +51,7 @@ def predictions(model: Model = None, limit: t.Limit = 20, as_json: t.Json = Fals
 
 
 @commands.command()
-def events(model: Model = None, limit: t.Limit = 20, as_json: t.Json = False) -> None:
+def events(model: t.ModelFilter = None, limit: t.Limit = 20, as_json: t.Json = False) -> None:
     """List who changed what, the newest first."""
     found = list(islice(t.connect().items("events", model=model), limit))
     if not as_json:
@@ -86,15 +83,15 @@ def migrate() -> None:
     from priora.registry import migrations
 
     migrations.migrate(_registry().database)
-    t.say("The database is up to date.")
+    t.echo("The database is up to date.")
 
 
 def _registry() -> Registry:
-    """These commands work on the stores that the settings name, and not through the gateway."""
+    """Direct access to the stores in the settings, bypassing the gateway."""
     from priora.registry import Registry
     from priora.runtime.settings import read_settings
 
-    os.umask(0o077)
+    os.umask(0o077)  # the files hold patients' data
     return Registry(read_settings())
 
 

@@ -4,11 +4,11 @@ import os
 
 import typer
 
-from priora.cli.terminal import connect, remark, say
+from priora.cli.diagnosis import Extra, show_prediction
+from priora.cli.jobs import follow
+from priora.cli.terminal import connect, echo, notify
 
 commands = typer.Typer()
-
-_STARTING = "Starting Priora. The first start compiles the engine, which takes a while."
 
 
 @commands.command()
@@ -19,8 +19,8 @@ def up() -> None:
 
     settings = read_settings()
     with supervise(settings) as platform:
-        say(f"Priora is ready at {platform.url}, with its state in {settings.home}.")
-        say("`priora console` prints a link that signs you in. Ctrl-C stops it.")
+        echo(f"Priora is ready at {platform.url}, with its state in {settings.home}.")
+        echo("`priora console` prints a link that signs you in. Ctrl-C stops it.")
         platform.stopping.wait()
 
 
@@ -28,30 +28,27 @@ def up() -> None:
 def demo() -> None:
     """Run the services with two example models."""
     from priora import demo as examples
-    from priora.cli.diagnosis import show_answer
-    from priora.cli.jobs import follow
     from priora.client import Client
     from priora.runtime.settings import read_settings
     from priora.runtime.supervisor import supervise
 
     os.environ.setdefault("PRIORA_LOG_LEVEL", "warning")
-    remark(_STARTING)
+    notify("Starting Priora. The first start compiles the engine, which takes a while.")
     with supervise(read_settings()) as platform:
         client = Client(platform.url, platform.admin_key)
         for job in examples.start_training(client):
             follow(client, job)
-            say(f"Trained {job['model']}: {job['request']['study']['description']}")
+            echo(f"Trained {job['model']}: {job['request']['study']['description']}")
         findings = ", ".join(f"{name}={value}" for name, value in examples.PATIENT.items())
-        say(f"\nA patient with {findings}:\n")
-        extras = ["interval", "explanation", "next_test"]
-        show_answer(client.predict("als", examples.PATIENT, include=extras))
-        say("\nThis is decision support, not a certified medical device.")
-        say(f"The console is at {platform.url}. This link signs you in, once:")
-        say(f"\n    {client.sign_in_link()}\n\nCtrl-C stops Priora.")
+        echo(f"\nA patient with {findings}:\n")
+        show_prediction(client.predict("als", examples.PATIENT, include=list(Extra)))
+        echo("\nThis is decision support, not a certified medical device.")
+        echo(f"The console is at {platform.url}. This link signs you in, once:")
+        echo(f"\n    {client.sign_in_link()}\n\nCtrl-C stops Priora.")
         platform.stopping.wait()
 
 
 @commands.command("console")
 def sign_in() -> None:
     """Print a link that signs you in to the console, once."""
-    say(connect().sign_in_link())
+    echo(connect().sign_in_link())

@@ -1,4 +1,4 @@
-"""The options that say how to read a file, for every command that takes one."""
+"""The options of every command that reads a table."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-Stated = dict[str, Any]
+TableFlags = dict[str, Any]
 """The options that were given, under the keys of a study's `table` section."""
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
@@ -20,15 +20,15 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 }
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the options in place of the command's last parameter, `table: Stated`."""
+def with_table_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the options in place of the command's last parameter, `table`."""
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
-        stated = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
-        if "columns" in stated:
-            stated["columns"] = [name.strip() for name in stated["columns"].split(",")]
-        command(**arguments, table=stated)
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
+        if "columns" in given:
+            given["columns"] = [name.strip() for name in given["columns"].split(",")]
+        command(**arguments, table=given)
 
     *own, _ = signature(command).parameters.values()
     added = [

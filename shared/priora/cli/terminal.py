@@ -1,7 +1,7 @@
-"""What the commands share: their common options, and ways to show things.
+"""Options and output shared by the commands.
 
-Results go to standard output and all else to standard error. Users' text is shown as it is, but
-for control characters, which could command the terminal.
+Results go to standard output and all else to standard error. Control characters are replaced, so
+that users' text cannot inject escape sequences.
 """
 
 import json
@@ -22,47 +22,46 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Ref = Annotated[str, typer.Argument(metavar="MODEL", help="als, als@candidate or als@3.")]
+ModelFilter = Annotated[str | None, typer.Option(help="Only this model's.")]
+Html = Annotated[Path | None, typer.Option(help="Save the whole report as a page.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many to list.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")]
 
+_BAR_WIDTH = 24  # characters, so that a row fits in 80 columns
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def connect() -> Client:
     from priora.client import Client
 
-    return Client(retries=3)
+    return Client(retries=3)  # gives up within two seconds, since a person is waiting
 
 
-def connect_about(ref: str) -> Client:
-    """For a command that shows or asks a version, whose user should know if it needs upgrading."""
+def connect_for(ref: str) -> Client:
+    """Also prints the version's upgrade notice, if it has one."""
     client = connect()
-    remark_on_upgrades([client.version(ref)])
+    show_upgrades([client.version(ref)])
     return client
 
 
-def remark_on_upgrades(described: Iterable[Mapping[str, Any]]) -> None:
-    for each in described:
+def show_upgrades(versions: Iterable[Mapping[str, Any]]) -> None:
+    for each in versions:
         if notice := each.get("upgrade"):
-            remark(f"Note: {notice}")
+            notify(f"Note: {notice}")
 
 
-def new_file(path: Path, force: bool) -> Path:
+def output_path(path: Path, force: bool) -> Path:
     if path.exists() and not force:
         raise Conflict(f"{path} exists. Name another file, or overwrite it with --force.")
     return path
 
 
-def say(text: str = "") -> None:
-    print(_harmless(text), flush=True)
+def echo(text: str = "") -> None:
+    print(_sanitise(text), flush=True)
 
 
-def remark(text: str) -> None:
-    print(_harmless(text), file=sys.stderr, flush=True)
-
-
-def complain(text: str) -> None:
-    remark(f"Error: {text}")
+def notify(text: str) -> None:
+    print(_sanitise(text), file=sys.stderr, flush=True)
 
 
 def show_json(document: object) -> None:
@@ -73,31 +72,31 @@ def show(document: object, as_json: bool, sentence: str) -> None:
     if as_json:
         show_json(document)
     else:
-        say(sentence)
+        echo(sentence)
 
 
 def console(*, stderr: bool = False) -> Console:
     from rich.console import Console
 
-    screen = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    if not screen.is_terminal:  # a pipe has no width to fold ids and names into
-        screen.width = 10_000
-    return screen
+    output = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not output.is_terminal:  # never wrap ids and names in a pipe
+        output.width = 10_000
+    return output
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.table import Column, Table
 
-    columns = (Column(_harmless(title), overflow="fold") for title in header)
+    columns = (Column(_sanitise(title), overflow="fold") for title in header)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        table.add_row(*(_harmless(_cell(value)) for value in row))
+        table.add_row(*(_sanitise(_cell(value)) for value in row))
     console().print(table)
 
 
-def show_items(items: Iterable[Mapping[str, Any]], keys: str, as_json: bool, none: str) -> None:
-    """A list from the API, as JSON or as a table of the named `keys`."""
+def show_items(items: Iterable[Mapping[str, Any]], keys: str, as_json: bool, empty: str) -> None:
+    """Shows JSON, or a table of the space-separated `keys`."""
     listed = list(items)
     if as_json:
         show_json(listed)
@@ -107,11 +106,11 @@ def show_items(items: Iterable[Mapping[str, Any]], keys: str, as_json: bool, non
         ]
         show_table(header, ([_field(item, key) for key in keys.split()] for item in listed))
     else:
-        remark(none)
+        notify(empty)
 
 
 def bar(probability: float) -> str:
-    return ("█" if console().encoding.startswith("utf") else "#") * round(probability * 24)
+    return ("█" if console().encoding.startswith("utf") else "#") * round(probability * _BAR_WIDTH)
 
 
 def estimate(score: Mapping[str, float] | None) -> str:
@@ -134,5 +133,5 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _harmless(text: str) -> str:
+def _sanitise(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -1,4 +1,4 @@
-"""Commands that make versions."""
+"""Commands that train, update and evaluate models."""
 
 import re
 import shlex
@@ -9,9 +9,9 @@ import typer
 
 from priora.cli import terminal as t
 from priora.cli.jobs import follow
+from priora.cli.model_names import default_model_name, name_from_file
 from priora.cli.models import show_gates, show_report
-from priora.cli.naming import name_after, unambiguous_name
-from priora.cli.table_options import Stated, reads_table
+from priora.cli.table_options import TableFlags, with_table_flags
 from priora.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ Data = Annotated[str, typer.Argument(help="A file, or the id of a dataset.")]
 
 
 @commands.command()
-@reads_table
+@with_table_flags
 def init(
     data: Path,
     target: Target = None,
@@ -34,20 +34,20 @@ def init(
     ] = None,
     force: t.Force = False,
     *,
-    table: Stated,
+    table: TableFlags,
 ) -> None:
     """Write a commented study for a table, to edit and train with."""
-    from priora.cli.study_draft import draft_study
+    from priora.cli.study_template import study_template
 
-    model = name_after(data) or "model"
-    path = t.new_file(output or Path(f"{model}.yaml"), force)
-    path.write_text(draft_study(data, model, target, table), encoding="utf-8")
+    model = name_from_file(data) or "model"
+    path = t.output_path(output or Path(f"{model}.yaml"), force)
+    path.write_text(study_template(data, model, target, table), encoding="utf-8")
     command = shlex.join(["priora", "train", str(data), "--study", str(path)])
-    t.say(f"Wrote {path}. Check it, then run: {command}")
+    t.echo(f"Wrote {path}. Check it, then run: {command}")
 
 
 @commands.command()
-@reads_table
+@with_table_flags
 def train(
     data: Annotated[
         Path | None, typer.Argument(help="The cohort. An experts' study needs none.")
@@ -58,7 +58,7 @@ def train(
     promote: Promote = False,
     as_json: t.Json = False,
     *,
-    table: Stated,
+    table: TableFlags,
 ) -> None:
     """Train on a cohort, and compare the classifiers."""
     from priora.study import load_study, read_study
@@ -69,58 +69,64 @@ def train(
     document |= {key: value for key, value in {"target": target, "model": model}.items() if value}
     if "target" not in document:
         raise InvalidInput("Name the column that holds the diagnosis with --target, or in --study.")
-    checked = load_study({"model": "unnamed", **document})  # a slip should not cost an upload
+    checked = load_study({"model": "unnamed", **document})  # fails before the upload
     if table:
         document["table"] = (document.get("table") or {}) | table
     client = t.connect()
     if "model" not in document:
-        document["model"] = unambiguous_name(client, file, checked.target)
-    _conclude(client, client.train(data, document, promote), as_json)
+        document["model"] = default_model_name(client, file, checked.target)
+    _follow_and_report(client, client.train(data, document, promote), as_json)
 
 
 @commands.command()
-@reads_table
+@with_table_flags
 def retrain(
     model: t.Ref,
     data: Annotated[str | None, typer.Argument(help="A file, or the id of a dataset.")] = None,
     promote: Promote = False,
     as_json: t.Json = False,
     *,
-    table: Stated,
+    table: TableFlags,
 ) -> None:
     """Run a version's study again, on newer data.
 
     By default that is its cohort and every case with an outcome.
     """
     client = t.connect()
-    _conclude(
-        client, client.retrain(model, data and _dataset(client, data, table), promote), as_json
+    job = client.retrain(model, data and _dataset(client, data, table), promote)
+    _follow_and_report(client, job, as_json)
+
+
+@commands.command()
+@with_table_flags
+def update(
+    model: t.Ref,
+    data: Data,
+    promote: Promote = False,
+    as_json: t.Json = False,
+    *,
+    table: TableFlags,
+) -> None:
+    """Refine a version's tables with new rows alone."""
+    client = t.connect()
+    _follow_and_report(
+        client, client.update(model, _dataset(client, data, table), promote), as_json
     )
 
 
 @commands.command()
-@reads_table
-def update(
-    model: t.Ref, data: Data, promote: Promote = False, as_json: t.Json = False, *, table: Stated
-) -> None:
-    """Refine a version's tables with new rows alone."""
-    client = t.connect()
-    _conclude(client, client.update(model, _dataset(client, data, table), promote), as_json)
-
-
-@commands.command()
-@reads_table
+@with_table_flags
 def evaluate(
     model: t.Ref,
     data: Data,
-    html: Annotated[Path | None, typer.Option(help="Save the whole report as a page.")] = None,
+    html: t.Html = None,
     force: t.Force = False,
     as_json: t.Json = False,
     *,
-    table: Stated,
+    table: TableFlags,
 ) -> None:
     """Validate a version on another dataset."""
-    client, page = t.connect_about(model), html and t.new_file(html, force)
+    client, page = t.connect_for(model), html and t.output_path(html, force)
     job = follow(client, client.evaluate(model, _dataset(client, data, table)))
     show_report(client, job, page, as_json)
 
@@ -141,17 +147,17 @@ def schedule(
         return
     if (filename or promote) and not every_hours:
         raise InvalidInput("Give --every-hours too: a schedule is set as a whole.")
-    terms = {"every_hours": every_hours, "filename": filename, "promote": promote}
-    found = client.call("PUT", *path, json=terms) if every_hours else client.call("GET", *path)
+    settings = {"every_hours": every_hours, "filename": filename, "promote": promote}
+    found = client.call("PUT", *path, json=settings) if every_hours else client.call("GET", *path)
     t.show_items([found], "every_hours filename promote next_at", as_json, "")
 
 
-def _dataset(client: Client, data: str, table: Stated) -> str:
+def _dataset(client: Client, data: str, table: TableFlags) -> str:
     is_id = re.fullmatch("[0-9a-f]{32}", data) and not Path(data).exists()
     return data if is_id else str(client.upload(data, **table)["id"])
 
 
-def _conclude(client: Client, job: dict[str, Any], as_json: bool) -> None:
+def _follow_and_report(client: Client, job: dict[str, Any], as_json: bool) -> None:
     job = follow(client, job)
     ref, promotion = f"{job['model']}@{job['version']}", job["promotion"]
     validated = job["kind"] != "train" or job["request"]["dataset"]
@@ -160,7 +166,7 @@ def _conclude(client: Client, job: dict[str, Any], as_json: bool) -> None:
     else:
         if validated:
             show_report(client, ref, None, as_json=False)
-        t.say(f"\nPublished {ref}." + ("" if promotion else f" To serve it: priora promote {ref}"))
+        t.echo(f"\nPublished {ref}." + ("" if promotion else f" To serve it: priora promote {ref}"))
         if promotion:
             show_gates(ref, promotion)
     if promotion and not promotion["promoted"]:

@@ -1,5 +1,5 @@
 """The Python client of the gateway."""
 
-from priora.client.calls import Client, JobFailed
+from priora.client.api import Client, JobFailed
 
 __all__ = ["Client", "JobFailed"]

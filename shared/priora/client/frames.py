@@ -1,4 +1,4 @@
-"""DataFrames as records, and answers as DataFrames."""
+"""DataFrames to records, and predictions to DataFrames."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,14 +12,14 @@ from priora.text.spelling import fold, text
 
 
 def match_columns(columns: Iterable[Any], schema: Mapping[str, Any]) -> dict[Any, str]:
-    """The model's field for each of a table's columns that is one of its findings.
+    """Maps a table's columns to the model's findings.
 
-    Other columns, such as the user's own identifiers, stay with the user. One that looks like a
-    misspelling of an absent finding is refused, since a typo must not pass for a missing value.
+    Other columns are not sent. One whose name is close to an absent finding's is refused, since a
+    typo must not pass for a missing value. The cutoff trades missed typos against false alarms.
     """
     names, fields = {column: str(column) for column in columns}, schema["properties"]
     matched = {column: name for column, name in names.items() if name in fields}
-    findings = [name for name, facts in fields.items() if "x-unused" not in facts]
+    findings = [name for name, field in fields.items() if "x-unused" not in field]
     present = set(matched.values())
     absent = {fold(name): name for name in findings if name not in present}
     for column in [column for column in names if column not in matched]:
@@ -49,7 +49,7 @@ def records_of(
     for at, (column, name) in enumerate(fields.items()):
         blank = schema["properties"][name].get("x-blank") if schema else None
         positions, distinct = pd.factorize(frame[column].array)
-        plain = (_plain(value, blank) for value in distinct.tolist())
+        plain = (_json_value(value, blank) for value in distinct.tolist())
         values = np.array([*plain, blank], object)  # -1 is an empty cell
         cells[:, at], empty[:, at] = values[positions], pd.isna(values)[positions]
     names = list(fields.values())
@@ -83,7 +83,7 @@ def as_parquet(frame: pd.DataFrame) -> bytes:
 def frame_of_results(
     results: Sequence[Mapping[str, Any]], classes: Sequence[str], extras: Sequence[str]
 ) -> pd.DataFrame:
-    """A row for each result. One that was refused has only its `error`."""
+    """A row for each result. A refused row has only its `error`."""
 
     def each(key: str) -> list[Any]:
         return [result.get(key) for result in results]
@@ -111,8 +111,8 @@ def frame_of_results(
     return pd.DataFrame(columns)
 
 
-def _plain(value: Any, blank: str | None) -> Any:
-    """A cell as JSON can carry it. Infinity becomes text, because JSON would make it unknown."""
+def _json_value(value: Any, blank: str | None) -> Any:
+    """Infinity becomes text, because JSON would make it null, which means unknown."""
     if isinstance(value, str):
         return {"": blank, "nan": None}.get(text(value).casefold(), value)
     finite = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))

@@ -1,4 +1,4 @@
-"""Requests to the gateway, with retries that cannot do anything twice."""
+"""HTTP requests to the gateway, with idempotent retries and exponential backoff."""
 
 import os
 import time
@@ -17,12 +17,13 @@ from priora.runtime import home
 from priora.runtime.problems import error_of
 
 _RETRIED = (429, 502, 503, 504)
+_FIRST_PAUSE, _MAX_PAUSE = 0.25, 60  # seconds: the second bounds a server's `Retry-After`
 
 
 class Transport:
     def __init__(self, url: str | None, key: str | None, retries: int, timeout: float) -> None:
         url, key = url or os.environ.get("PRIORA_URL"), key or os.environ.get("PRIORA_API_KEY")
-        if url and not key:  # the home's key is for the home's gateway, and goes nowhere else
+        if url and not key:  # the local admin key must never be sent to another address
             raise Unauthenticated(f"Set PRIORA_API_KEY to a key for {url}.")
         self.url = (url or _from_home(home.url_file)).rstrip("/")
         if not self.url.startswith(("http://", "https://")):
@@ -34,7 +35,7 @@ class Transport:
         )
 
     def call(self, method: str, *path: object, **request: Any) -> Any:
-        """The JSON that `/v1/` and the parts of `path` answer with."""
+        """The JSON reply of the route `/v1/PATH`."""
         data = self.fetch(method, *path, **request)
         return orjson.loads(data) if data else None
 
@@ -48,15 +49,15 @@ class Transport:
     ) -> bytes:
         """Arguments that are None are left out. Every attempt has the same `Idempotency-Key`."""
         address = "/".join([self.url, "v1", *(quote(str(part), safe="@") for part in path)])
-        address += f"?{urlencode(_given(query), doseq=True)}" if query else ""
+        address += f"?{urlencode(_without_none(query), doseq=True)}" if query else ""
         headers = {"Authorization": self._authorization, "Idempotency-Key": uuid.uuid4().hex}
-        body = file or (None if json is None else _dump(_given(json)))
+        body = file or (None if json is None else _dump(_without_none(json)))
         headers["Content-Type"] = "application/octet-stream" if file else "application/json"
         for attempt in range(self._retries + 1):
             if file:
                 headers["Content-Length"] = str(file.seek(0, os.SEEK_END))
                 file.seek(0)
-            pause = 0.25 * 2**attempt
+            pause = _FIRST_PAUSE * 2**attempt
             try:
                 reply = self._pool.request(method, address, body=body, headers=headers)
             except urllib3.exceptions.HTTPError as error:
@@ -64,11 +65,11 @@ class Transport:
             else:
                 if reply.status < 300:
                     return reply.data
-                failure = _refusal(reply)
+                failure = _reply_error(reply)
                 if reply.status not in _RETRIED:
                     break
                 with suppress(ValueError):
-                    pause = max(pause, min(float(reply.headers.get("Retry-After", 0)), 60))
+                    pause = max(pause, min(float(reply.headers.get("Retry-After", 0)), _MAX_PAUSE))
             if attempt < self._retries:
                 time.sleep(pause)
         raise failure
@@ -84,7 +85,7 @@ def _from_home(file_in: Callable[[Path], Path]) -> str:
         ) from None
 
 
-def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _without_none(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
@@ -96,8 +97,8 @@ def _dump(document: Mapping[str, Any]) -> bytes:
         raise InvalidInput(f"The request cannot be written as JSON: {error}.") from error
 
 
-def _refusal(reply: urllib3.BaseHTTPResponse) -> PrioraError:
-    """A proxy on the way may answer with something other than a problem document."""
+def _reply_error(reply: urllib3.BaseHTTPResponse) -> PrioraError:
+    """A proxy may answer with something other than a problem document."""
     with suppress(orjson.JSONDecodeError, KeyError, AttributeError):
         return error_of(orjson.loads(reply.data))
     return error_of({"status": reply.status, "detail": f"The server answered {reply.status}."})

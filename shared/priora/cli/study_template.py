@@ -1,4 +1,4 @@
-"""A study for a table, with what was found in it as comments."""
+"""The study file that `priora init` writes, with the table's profile as comments."""
 
 import json
 import re
@@ -13,8 +13,8 @@ from priora.study.sections import load
 from priora.study.table import TableOptionsSchema
 from priora.tables import read_table
 
-_STATES_SHOWN = 8
-_REST = """
+_STATES_SHOWN = 8  # about a line's worth
+_FOOTER = """
 # network:
 #   structure: auto        # or naive, tan, search, pc, fixed
 # baselines: [logistic_regression, random_forest]
@@ -25,7 +25,7 @@ validation: {folds: 5, repeats: 1, seed: 0}
 """
 
 
-def draft_study(data: Path, model: str, target: str | None, options: dict[str, Any]) -> str:
+def study_template(data: Path, model: str, target: str | None, options: dict[str, Any]) -> str:
     with data.open("rb") as file:
         frame = read_table(file, data.name, load(TableOptionsSchema(), options))
     guessed = target is None
@@ -33,60 +33,58 @@ def draft_study(data: Path, model: str, target: str | None, options: dict[str, A
     found = profile(frame, load_study({"model": model, "target": target}))
     columns = {column["name"]: column for column in found["columns"]}
     diagnosis = next(column for column in columns.values() if column["role"] == "target")
+    group = found["group"]
+    grouped = group and columns[group]["role"] == "group"
     lines = [
-        f"# A study of {_value(data.name)}: {found['rows']:,} rows, {len(columns):,} columns.",
-        f"model: {_value(model)}",
-        f"target: {_value(target)}" + ("   # A GUESS: is this the diagnosis?" if guessed else ""),
-        f"# positive: {_value(diagnosis['states'][-1])}   # the class that screening is about, of "
+        f"# A study of {_yaml(data.name)}: {found['rows']:,} rows, {len(columns):,} columns.",
+        f"model: {_yaml(model)}",
+        f"target: {_yaml(target)}" + ("   # A GUESS: is this the diagnosis?" if guessed else ""),
+        f"# positive: {_yaml(diagnosis['states'][-1])}   # the class that screening is about, of "
         + _summary(diagnosis),
-        *([f"table: {_value(options)}"] if options else []),
-        *(
-            [f"group: {_value(found['group'])}   # rows that share it stay in one fold"]
-            if found["group"] and columns[found["group"]]["role"] == "group"
-            else []
-        ),
-        *_left_out(found),
+        *([f"table: {_yaml(options)}"] if options else []),
+        *([f"group: {_yaml(group)}   # rows that share it stay in one fold"] if grouped else []),
+        *_exclusions(found),
         *(f"\n# Caution: {_one_line(caution['message'])}" for caution in found["cautions"]),
         "\n# Whatever is not stated is inferred. Inside the braces you can give:",
         "#   unit: mg/dL, range: [10, 2000], cuts: [100, 126]   for a measurement",
         "#   states: {1: positive, 2: negative}, missing: [3]   for a coded column",
         "variables:",
         *(
-            f"  {_value(name)}: {{}}   # {_summary(column)}"
+            f"  {_yaml(name)}: {{}}   # {_summary(column)}"
             for name, column in columns.items()
             if column["role"] == "finding"
         ),
     ]
-    return "\n".join(lines) + "\n" + _REST
+    return "\n".join(lines) + "\n" + _FOOTER
 
 
 def _likely_target(found: dict[str, Any]) -> str:
-    """Tables mostly end with their diagnosis."""
+    """The last column with few enough states to be classes: tables mostly end with the label."""
     for column in reversed(found["columns"]):
         if 2 <= len(column.get("states", ())) <= 20:
             return str(column["name"])
     raise InvalidInput("No column looks like a diagnosis. Name it with --target.")
 
 
-def _left_out(found: dict[str, Any]) -> Iterator[str]:
+def _exclusions(found: dict[str, Any]) -> Iterator[str]:
     yield "ignore: []   # add any column that is not known yet when the diagnosis is wanted"
     if excluded := [each for each in found["excluded"] if each["column"] != found["group"]]:
         yield "\n# These are left out anyway. To use one, list it under `keep`."
         for each in excluded:
-            yield f"#   {_value(each['column'])}: {_one_line(each['reason'])}"
+            yield f"#   {_yaml(each['column'])}: {_one_line(each['reason'])}"
 
 
 def _summary(column: dict[str, Any]) -> str:
     if "states" in column:
         more = ", ..." if len(column["states"]) > _STATES_SHOWN else ""
-        said = ", ".join(map(_value, column["states"][:_STATES_SHOWN])) + more
+        values = ", ".join(map(_yaml, column["states"][:_STATES_SHOWN])) + more
     else:
-        said = "{:g} to {:g}".format(*column["range"])
-    return said + (f"; {column['unknown']:.1%} unknown" if column["unknown"] else "")
+        values = "{:g} to {:g}".format(*column["range"])
+    return values + (f"; {column['unknown']:.1%} unknown" if column["unknown"] else "")
 
 
-def _value(value: object) -> str:
-    """YAML for any value. JSON is YAML, and quotes whatever could be misread."""
+def _yaml(value: object) -> str:
+    """JSON is valid YAML, so it serves to quote anything that YAML could misread."""
     word = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w-]*", value)
     if word and str(value).casefold() not in ("true", "false", "null"):
         return str(value)

@@ -1,4 +1,4 @@
-"""What a data team, a hospital system or an operator can ask of the gateway."""
+"""The gateway's HTTP API as Python methods. pandas is slow to import, so it loads on demand."""
 
 import io
 import time
@@ -14,10 +14,10 @@ from priora.errors import PrioraError
 if TYPE_CHECKING:
     import pandas as pd
 
-Document = dict[str, Any]
-FilePath = str | PathLike[str]
+type Document = dict[str, Any]
+type FilePath = str | PathLike[str]
 
-_RECORDS_IN_A_BATCH, _CELLS_IN_A_BATCH = 1000, 250_000
+_BATCH_RECORDS, _BATCH_CELLS = 1000, 250_000  # trade round trips against the size of a request
 _RAW_VALUES = ("evidence", "do", "record")
 
 
@@ -32,9 +32,8 @@ class JobFailed(PrioraError):
 class Client:
     """By default it uses `PRIORA_URL` and `PRIORA_API_KEY`, or else the local `priora up`.
 
-    `ref` is `als`, `als@candidate` or `als@3`. A refusal raises the error of `priora.errors` that
-    the service named. A request that cannot get through is retried, and takes effect once. A
-    method that starts a job returns it at once: pass that to `wait`.
+    `ref` is `als`, `als@candidate` or `als@3`. An error reply raises its class in `priora.errors`.
+    Retries are idempotent. A method that starts a job returns it at once: pass that to `wait`.
     """
 
     def __init__(
@@ -49,12 +48,15 @@ class Client:
         self.url, self.call = self._transport.url, self._transport.call
 
     def _post(self, *path: object, **json: Any) -> Document:
-        reply: Document = self.call("POST", *path, json=json)
-        return reply
+        return dict(self.call("POST", *path, json=json))
 
     def _get(self, *path: object) -> Document:
-        reply: Document = self.call("GET", *path)
-        return reply
+        return dict(self.call("GET", *path))
+
+    def _post_file(self, source: Path, path: list[str], query: Document) -> Document:
+        query = {"filename": source.name} | query
+        with source.open("rb") as file:
+            return dict(self.call("POST", *path, query=query, file=file))
 
     # Diagnosis
 
@@ -63,36 +65,30 @@ class Client:
     @overload
     def predict(self, ref: str, patients: Mapping[str, Any], **options: Any) -> Document: ...
     def predict(self, ref: str, patients: Any, **options: Any) -> Any:
-        """The reply for one record, or a row of answers for each row of a table, under its index.
+        """The reply for one record, or for a DataFrame a DataFrame of predictions on its index.
 
         `options` are `include`, `prevalence`, `site`, `classifier` and `subject`, which for a table
         names a column. All of a table is answered by one version.
         """
         if isinstance(patients, Mapping):
-            return self._post("models", ref, "predict", record=_carriable(patients), **options)
+            return self._post("models", ref, "predict", record=_json_safe(patients), **options)
         from priora.client import frames
 
         schema, subject = self.schema(ref), options.pop("subject", None)
         fields = frames.match_columns(patients.columns, schema)
-        records, subjects = (
-            frames.records_of(patients, fields, schema),
-            frames.subjects_of(patients, subject),
-        )
-        results, size = [], min(_RECORDS_IN_A_BATCH, _CELLS_IN_A_BATCH // len(fields))
+        records = frames.records_of(patients, fields, schema)
+        subjects, version = frames.subjects_of(patients, subject), schema["title"]
+        results, size = [], min(_BATCH_RECORDS, _BATCH_CELLS // len(fields))
         for start in range(0, len(records), size):
             part = slice(start, start + size)
             batch = {"records": records[part], "subjects": subjects and subjects[part]}
-            results += self._post("models", schema["title"], "predict", **batch, **options)[
-                "results"
-            ]
-        answers = frames.frame_of_results(
-            results, schema["x-classes"], options.get("include") or ()
-        )
-        return answers.assign(model=schema["title"]).set_axis(patients.index)
+            results += self._post("models", version, "predict", **batch, **options)["results"]
+        table = frames.frame_of_results(results, schema["x-classes"], options.get("include") or ())
+        return table.assign(model=version).set_axis(patients.index)
 
     def ask(self, ref: str, question: str, **arguments: Any) -> Document:
         """Any question to the network, such as `joint`, `most-probable` or `sensitivity`."""
-        given = {k: _carriable(v) for k, v in arguments.items() if v and k in _RAW_VALUES}
+        given = {k: _json_safe(v) for k, v in arguments.items() if v and k in _RAW_VALUES}
         return self._post("models", ref, question, **arguments | given)
 
     def query(
@@ -106,9 +102,8 @@ class Client:
 
         `given` may hold `likelihoods` and `do`, and `prevalence` or `site` as in `predict`.
         """
-        return dict(
-            self.ask(ref, "query", targets=targets, evidence=evidence, **given)["posteriors"]
-        )
+        reply = self.ask(ref, "query", targets=targets, evidence=evidence, **given)
+        return dict(reply["posteriors"])
 
     def risk_curve(self, ref: str, finding: str, **options: Any) -> Document:
         """The diagnosis at each value of one finding.
@@ -129,21 +124,16 @@ class Client:
     def upload(self, table: pd.DataFrame | FilePath, **options: Any) -> Document:
         """`options` say how to read a file, as a study's `table` section does."""
         if isinstance(table, str | PathLike):
-            with Path(table).open("rb") as file:
-                query = {"filename": Path(table).name, **options}
-                return dict(self.call("POST", "datasets", query=query, file=file))
+            return self._post_file(Path(table), ["datasets"], options)
         from priora.client import frames
 
         saved = io.BytesIO(frames.as_parquet(table))
         return dict(self.call("POST", "datasets", query={"filename": "frame.parquet"}, file=saved))
 
     def train(
-        self,
-        table: pd.DataFrame | FilePath | None,
-        study: Mapping[str, Any],
-        promote: bool = False,
+        self, table: pd.DataFrame | FilePath | None, study: Mapping[str, Any], promote: bool = False
     ) -> Document:
-        """Uploads a cohort and starts a study. With no table, its experts give the model."""
+        """Uploads a cohort and starts a study. With no table, the study must give the network."""
         options = study["table"] if isinstance(study.get("table"), dict) else {}
         dataset = None if table is None else self.upload(table, **options)["id"]
         return self._post("jobs", dataset=dataset, study=study, promote=promote)
@@ -169,11 +159,11 @@ class Client:
     def wait(
         self, job: Document, watch: Callable[[Document], object] = lambda job: None
     ) -> Document:
-        """The job once it has succeeded. `watch` is shown each state on the way."""
+        """Polls until the job succeeds, or raises `JobFailed`. `watch` gets each state."""
         start = time.monotonic()
         while job["state"] in ("queued", "running"):
             watch(job)
-            time.sleep(min(0.05 + (time.monotonic() - start) / 50, 2))
+            time.sleep(min(0.05 + (time.monotonic() - start) / 50, 2))  # adds 2% to the wait
             job = self.job(job["id"])
         if job["state"] != "succeeded":
             raise JobFailed(job)
@@ -199,9 +189,7 @@ class Client:
         return self._post("models", model, "rollback")
 
     def import_network(self, model: str, path: FilePath, target: str) -> Document:
-        with Path(path).open("rb") as file:
-            query = {"filename": Path(path).name, "target": target}
-            return dict(self.call("POST", "models", model, "versions", query=query, file=file))
+        return self._post_file(Path(path), ["models", model, "versions"], {"target": target})
 
     def export(self, ref: str, format: str = "bif") -> bytes:
         return self._transport.fetch("GET", "models", ref, "export", query={"format": format})
@@ -239,7 +227,7 @@ def _report_path(of: str | Document) -> tuple[str, ...]:
     return ("models", of, "report") if isinstance(of, str) else ("jobs", of["id"], "report")
 
 
-def _carriable(values: Mapping[str, Any]) -> Document:
+def _json_safe(values: Mapping[str, Any]) -> Document:
     """NaN and pandas' NA are unknown. Infinity becomes text, or JSON would make it unknown too."""
     replaced = {"<NA>": None, "NaT": None, "inf": "inf", "-inf": "-inf"}
     return {

@@ -1,4 +1,4 @@
-"""A model's name, where the user leaves it to the file's."""
+"""Derives a model's default name from a file name."""
 
 import re
 import unicodedata
@@ -12,15 +12,15 @@ if TYPE_CHECKING:
     from priora.client import Client
 
 
-def name_after(file: Path) -> str:
-    """It is empty if the file's name has no letter or digit that a model's may have."""
+def name_from_file(file: Path) -> str:
+    """An ASCII slug of at most the 63 characters that a study allows. It may be empty."""
     plain = unicodedata.normalize("NFKD", file.stem).encode("ascii", "ignore").decode()
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", plain).strip("-_.")[:63]
 
 
-def unambiguous_name(client: Client, file: Path, target: str) -> str:
-    """Two files can share a name, and have nothing to do with each other."""
-    if not (name := name_after(file)):
+def default_model_name(client: Client, file: Path, target: str) -> str:
+    """Refuses the name of a model with another target, since unrelated files can share a name."""
+    if not (name := name_from_file(file)):
         raise InvalidInput("The file's name will not do for a model. Give one with --model.")
     with suppress(NotFound):
         if (taken := client.version(f"{name}@candidate")["target"]) != target:
