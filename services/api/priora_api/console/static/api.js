@@ -2,7 +2,7 @@
 
 const csrfToken = document.querySelector("meta[name=csrf-token]")?.content;
 
-/** A refusal in the gateway's own words, with the `fields` at fault. */
+/** An error reply (a problem document), with the `fields` at fault. */
 export class Problem extends Error {
   constructor({ detail, fields = [] }) {
     super(detail);
@@ -10,18 +10,18 @@ export class Problem extends Error {
   }
 }
 
-/** A template for addresses under `v1`, whose values are escaped. */
+/** A template tag for API paths, which URL-encodes its values. */
 export const v1 = (parts, ...values) => `v1/${String.raw(parts, ...values.map(encodeURIComponent))}`;
 
 export const withoutBlanks = (object) =>
   Object.fromEntries(Object.entries(object).filter(([, value]) => value != null && value !== ""));
 
-export async function send(method, path, { json, body, query, signal, once } = {}) {
+export async function send(method, path, { json, body, query, signal, key } = {}) {
   const search = query ? `?${new URLSearchParams(withoutBlanks(query))}` : "";
   const headers = withoutBlanks({
     "Content-Type": body ? "application/octet-stream" : "application/json",
     "X-CSRF-Token": csrfToken,
-    "Idempotency-Key": once,
+    "Idempotency-Key": key,
   });
   const request = { method, headers, signal, body: body ?? JSON.stringify(json) };
   const reply = await fetch(path + search, request).catch(() => {
@@ -29,10 +29,10 @@ export async function send(method, path, { json, body, query, signal, once } = {
   });
   if (reply.status === 204) return null;
   if (reply.status === 401 && csrfToken) location.replace(`sign-in?ended${location.hash}`);
-  const said = await reply.json().catch(() => null);
-  if (reply.ok && said) return said;
-  // A proxy may have answered in the gateway's place.
-  throw new Problem({ detail: `The server's reply (${reply.status}) cannot be read.`, ...said });
+  const data = await reply.json().catch(() => null);
+  if (reply.ok && data) return data;
+  // A proxy may have sent an error page of its own.
+  throw new Problem({ detail: `The server's reply (${reply.status}) cannot be read.`, ...data });
 }
 
 export const get = (path, query) => send("GET", path, { query });
@@ -44,5 +44,5 @@ export async function all(path, after) {
   return next ? [...items, ...(await all(path, next))] : items;
 }
 
-/** An idempotency key. `crypto.randomUUID` is absent from pages served over plain HTTP. */
-export const newToken = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+/** `crypto.randomUUID` is absent from pages served over plain HTTP. */
+export const idempotencyKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -1,9 +1,9 @@
-// The frame around the pages.
+// The application shell: navigation and page loading.
 
 import { post } from "./api.js";
 import { caller, identify, may } from "./caller.js";
-import { words } from "./format.js";
-import { Empty, Loaded, Refusal } from "./parts/states.js";
+import { humanise } from "./format.js";
+import { Empty, Loaded, Alert } from "./parts/placeholders.js";
 import { useAction, useReply } from "./replies.js";
 import { href, useRoute } from "./route.js";
 import { html, render, useEffect, useErrorBoundary, useRef } from "./ui.js";
@@ -19,14 +19,14 @@ const PAGES = new Map([
 ]);
 
 function Console() {
-  const open = [...PAGES.keys()].filter((name) => may(...PAGES.get(name)));
+  const allowed = [...PAGES.keys()].filter((name) => may(...PAGES.get(name)));
   const route = useRoute();
-  const page = route.page || open[0];
+  const page = route.page || allowed[0];
   const main = useRef();
   const focusMain = () => main.current.focus({ preventScroll: true });
   const signOut = useAction(() => post("sign-out").then(() => location.replace("sign-in")));
   useEffect(() => {
-    document.title = `${words(page)} · Priora`;
+    document.title = `${humanise(page)} · Priora`;
     if (route.followed && !main.current.contains(document.activeElement)) focusMain();
     scrollTo(0, 0);
   }, [page, route.subject]);
@@ -36,8 +36,8 @@ function Console() {
       <button class="skip" onClick=${focusMain}>Skip to the page</button>
       <a class="brand" href="#/"><img src="static/icon.svg" alt="" />Priora</a>
       <nav aria-label="Pages">
-        ${open.map((name) => html`
-          <a href=${href(name)} aria-current=${name === page ? "page" : null}>${words(name)}</a>`)}
+        ${allowed.map((name) => html`
+          <a href=${href(name)} aria-current=${name === page ? "page" : null}>${humanise(name)}</a>`)}
       </nav>
       <div class="account">
         <a href="docs">API</a>
@@ -46,8 +46,8 @@ function Console() {
       </div>
     </header>
     <main ref=${main} tabindex="-1" class="stack">
-      <${Refusal} problem=${signOut.problem} />
-      ${open.includes(page)
+      <${Alert} problem=${signOut.problem} />
+      ${allowed.includes(page)
         ? html`<${Page} key=${page} name=${page} subject=${route.subject} />`
         : html`<h1>Not available</h1>
             <${Empty} title="There is no such page for this key">Choose one above.<//>`}
@@ -57,10 +57,10 @@ function Console() {
 function Page({ name, subject }) {
   const module = useReply(() => import(`./${name}/page.js`), []);
   const [fault, retry] = useErrorBoundary(console.error);
-  if (fault) return html`<${Refusal} problem=${Error("The page failed to draw.")} retry=${retry} />`;
+  if (fault) return html`<${Alert} problem=${Error("The page failed to draw.")} retry=${retry} />`;
   if (module.problem) {
-    // A browser remembers that a module failed, until the document is loaded again.
-    return html`<${Refusal} problem=${Error("The page could not be loaded.")} retry=${() => location.reload()} />`;
+    // Browsers cache a failed import until the document reloads.
+    return html`<${Alert} problem=${Error("The page could not be loaded.")} retry=${() => location.reload()} />`;
   }
   return html`<${Loaded} reply=${module}>${({ Page }) => html`<${Page} subject=${subject} />`}<//>`;
 }

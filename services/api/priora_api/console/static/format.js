@@ -4,7 +4,7 @@ const NONE = "–";
 
 export const SCORES = { auc: "AUC", accuracy: "Accuracy", log_loss: "Log loss" };
 
-/** Only none and all read as 0% and 100%. */
+/** Only exactly 0 and 1 read as 0% and 100%. */
 export function percent(share) {
   if (share == null) return NONE;
   if (share > 0 && share < 0.001) return "<0.1%";
@@ -12,19 +12,20 @@ export function percent(share) {
   return `${(100 * share).toFixed(1)}%`;
 }
 
-/** A patient's probability is never a certainty. Enough findings round it to 1 in floating point. */
+/** A patient's probability never reads as certain, though floating point can round it to 1. */
 export const risk = (share) => percent(Math.min(Math.max(share, 1e-9), 1 - 1e-9));
 
 export const points = (share) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
 export const decimal = (value, digits = 3) => value?.toFixed(digits).replace("-", "−") ?? NONE;
 export const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 12 });
-export const span = (ends) => ends.map((end) => Number(end.toPrecision(5))).join(" to "); // as typed
+export const rangeText = (ends) => ends.map((end) => Number(end.toPrecision(5))).join(" to "); // no commas, as in a field
 export const plain = (value) => (typeof value === "number" ? `${Number(value.toPrecision(12))}` : value);
 export const unitName = (unit) => (unit === "a" ? "years" : unit);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(/[_.]/g, " ");
+export const humanise = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(/[_.]/g, " ");
 
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-export const moment = (time) => MOMENT.format(new Date(time));
+const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const dateTime = (time) => DATE_TIME.format(new Date(time));
 
-export const matches = (name, sought) => name.toLowerCase().includes(sought.trim().toLowerCase());
+export const byShare = (shares) => Object.entries(shares).sort(([, a], [, b]) => b - a);
+export const matches = (name, filter) => name.toLowerCase().includes(filter.trim().toLowerCase());

@@ -1,20 +1,20 @@
-// Hooks that tie what is on show to what was last asked.
+// Hooks for asynchronous requests.
 
 import { useEffect, useLayoutEffect, useMemo, useState } from "./ui.js";
 
 /**
- * The reply to `ask(signal)`, which is asked again whenever one of `inputs` changes.
+ * The reply to `ask(signal)`, which is called again whenever one of `inputs` changes.
  *
- * A reply to earlier inputs is dropped. While one is `pending`, `data` is still the last one's.
- * After a refusal there is a `problem` and no `data`.
+ * Stale replies are dropped. While `pending`, `data` is the previous reply's.
+ * After an error there is a `problem` and no `data`.
  */
 export function useReply(ask, inputs, delay = 0) {
   const [attempt, setAttempt] = useState(0);
-  const question = useMemo(() => ({}), [...inputs, attempt]);
+  const request = useMemo(() => ({}), [...inputs, attempt]);
   const [last, setLast] = useState({});
   useLayoutEffect(() => {
     const controller = new AbortController();
-    const settle = (outcome) => controller.signal.aborted || setLast({ question, ...outcome });
+    const settle = (outcome) => controller.signal.aborted || setLast({ request, ...outcome });
     const run = () =>
       ask(controller.signal).then(
         (data) => settle({ data }),
@@ -25,8 +25,8 @@ export function useReply(ask, inputs, delay = 0) {
       clearTimeout(timer);
       controller.abort();
     };
-  }, [question]);
-  const pending = last.question !== question;
+  }, [request]);
+  const pending = last.request !== request;
   const reload = () => setAttempt((count) => count + 1);
   return { data: last.data, problem: pending ? undefined : last.problem, pending, reload };
 }
@@ -40,7 +40,7 @@ export function usePolling(reply, wanted, milliseconds = 700) {
   }, [reply.pending, reply.data, wanted]);
 }
 
-/** Something that the user sets off. It cannot be set off again while it is `busy`. */
+/** A user's action. `run` does nothing while it is `busy`. */
 export function useAction(act) {
   const [state, setState] = useState({});
   async function run(...given) {
@@ -55,8 +55,8 @@ export function useAction(act) {
   return { ...state, run };
 }
 
-/** A form's `onSubmit`, which hands its values to `use`. */
-export const submitting = (use) => (event) => {
+/** A form's `onSubmit`, which passes its values to `use`. */
+export const formHandler = (use) => (event) => {
   event.preventDefault();
   const values = new FormData(event.currentTarget);
   use(Object.fromEntries(values), values);

@@ -1,4 +1,4 @@
-// The address's fragment names a page and its subject, as in `#/diagnose/als@3`.
+// The URL fragment names a page and its subject, as in `#/diagnose/als@3`.
 // No patient's value ever enters it.
 
 import { useLayoutEffect, useState } from "./ui.js";

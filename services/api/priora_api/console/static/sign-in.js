@@ -15,11 +15,11 @@ async function signIn(credential) {
   }
 }
 
-function takeLink(unasked) {
+function takeLink(automatic) {
   if (!/^#[^/]/.test(location.hash)) return;
   link = location.hash.slice(1);
   history.replaceState(null, "", location.pathname);
-  if (unasked) signIn({ link });
+  if (automatic) signIn({ link });
   else byId("by-link").hidden = false;
 }
 

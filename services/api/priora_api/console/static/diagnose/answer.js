@@ -1,15 +1,12 @@
-// The probabilities, their intervals, and what should make a reader doubt them.
-
-import { percent, risk } from "../format.js";
-import { useExcerpt } from "../parts/excerpt.js";
+import { byShare, percent, risk } from "../format.js";
+import { useShowMore } from "../parts/show-more.js";
 import { Badge, Card } from "../parts/layout.js";
 import { Prevalence } from "../parts/prevalence.js";
-import { Empty, Loading, Refusal } from "../parts/states.js";
+import { Empty, Loading, Alert } from "../parts/placeholders.js";
 import { html } from "../ui.js";
 
 const CLASSES_SHOWN = 6;
 
-const ranked = (answer) => Object.entries(answer.probabilities).sort(([, a], [, b]) => b - a);
 const at = (share) => `${100 * share}%`;
 
 export function Answer({ version, reply, goTo, children }) {
@@ -17,7 +14,7 @@ export function Answer({ version, reply, goTo, children }) {
   return html`
     <${Card} title="Diagnosis" about=${html`The possible values of <strong>${version.target}</strong>`}
       actions=${children}>
-      <${Refusal} problem=${problem} retry=${!problem?.fields?.length && reload} />
+      <${Alert} problem=${problem} retry=${!problem?.fields?.length && reload} />
       ${data && html`<${Probabilities} answer=${data} />`}
       ${problem && html`
         <${Empty} title="There is no probability for these findings">
@@ -29,14 +26,14 @@ export function Answer({ version, reply, goTo, children }) {
 }
 
 function Probabilities({ answer }) {
-  const [classes, toggle] = useExcerpt(ranked(answer), CLASSES_SHOWN);
+  const [classes, toggle] = useShowMore(byShare(answer.probabilities), CLASSES_SHOWN);
   const known = answer.explanation.findings.length > 0;
-  const doubts = answer.warnings.filter(({ code }) => code !== "no_interval");
+  const warnings = answer.warnings.filter(({ code }) => code !== "no_interval");
   return html`
-    ${doubts.map(({ message }) => html`<p class="notice warning" role="status">${message}</p>`)}
+    ${warnings.map(({ message }) => html`<p class="notice warning" role="status">${message}</p>`)}
     ${!known && html`<p class="hint">No finding is known, so these are the base rates.</p>`}
     ${known && answer.decision && html`<${Decision} decision=${answer.decision} />`}
-    <p class="unseen" role="status">Most probable: ${classes[0][0]}, ${risk(classes[0][1])}</p>
+    <p class="sr-only" role="status">Most probable: ${classes[0][0]}, ${risk(classes[0][1])}</p>
     <ol class="classes" aria-label="Probabilities">
       ${classes.map(([name, probability]) => html`
         <${Class} key=${name} name=${name} probability=${probability}

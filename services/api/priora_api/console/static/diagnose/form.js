@@ -1,11 +1,11 @@
-// A form made from a version's record schema. The gateway alone judges the values.
+// A form made from a version's record schema. Only the gateway validates the values.
 
-import { matches, number, span, unitName } from "../format.js";
+import { matches, number, rangeText, unitName } from "../format.js";
 import { asOptions, Card, Find, Select } from "../parts/layout.js";
-import { Empty } from "../parts/states.js";
+import { Empty } from "../parts/placeholders.js";
 import { html, useMemo } from "../ui.js";
 
-const FEW_FIELDS = 12;
+const FEW_FIELDS = 12; // more get a search box
 const FEW_STATES = 4;
 const SHORT_STATES = 26; // letters in all, beyond which buttons would not fit on a line
 
@@ -17,9 +17,9 @@ export function revealField(name) {
   field?.querySelector("select, input:checked, input[type=text]").focus();
 }
 
-export function Form({ properties, findings, reply, locked, enter, newPatient, sought, setSought, children }) {
+export function Form({ properties, findings, reply, locked, enter, newPatient, filter, setFilter, children }) {
   const fields = Object.entries(properties).filter(([, field]) => "x-states" in field);
-  const shown = fields.filter(([name]) => matches(name, sought));
+  const shown = fields.filter(([name]) => matches(name, filter));
   const many = fields.length > FEW_FIELDS;
   const units = fields.some(([, field]) => field["x-unit"]);
   const faulty = reply.problem?.fields ?? [];
@@ -29,7 +29,7 @@ export function Form({ properties, findings, reply, locked, enter, newPatient, s
       about=${`${number(findings.size)} of ${number(fields.length)} entered. Each is optional.`}
       actions=${html`<button class=${locked ? "primary" : null} onClick=${newPatient}>New patient</button>`}>
       ${children}
-      ${many && html`<${Find} label="Find a field" value=${sought} onFind=${setSought} />`}
+      ${many && html`<${Find} label="Find a field" value=${filter} onFind=${setFilter} />`}
       <fieldset class=${`fields ${many ? "many" : ""} ${units ? "with-units" : ""}`} disabled=${locked}>
         ${shown.map(([name, field]) => html`
           <${Field} key=${name} name=${name} field=${field} enter=${enter} value=${findings.get(name) ?? ""}
@@ -39,7 +39,7 @@ export function Form({ properties, findings, reply, locked, enter, newPatient, s
     <//>`;
 }
 
-/** It is drawn again only when its own value changes, which keeps a long form quick. */
+/** Memoised, to keep a long form quick. */
 function Field({ name, field, value, invalid, unread, enter }) {
   return useMemo(() => {
     const [id, states] = [idOf(name), field["x-states"]];
@@ -53,7 +53,7 @@ function Field({ name, field, value, invalid, unread, enter }) {
       <div class=${value && !unread ? "field known" : "field"} id=${id}>
         <div>
           <span class="name" id=${`${id}/name`}>${name}</span>
-          ${range && html`<span class="hint">Trained on ${span(range)}</span>`}
+          ${range && html`<span class="hint">Trained on ${rangeText(range)}</span>`}
           ${invalid && html`<span class="fault">${advice}</span>`}
           ${unread && html`<span class="fault">This value means unknown</span>`}
         </div>
@@ -64,7 +64,7 @@ function Field({ name, field, value, invalid, unread, enter }) {
 
 const choices = (field) => [...asOptions(field["x-states"]), ["", "Unknown"]];
 
-// It asks for no numeric keypad, which may offer only a decimal comma, and has no `<` or minus.
+// No `inputmode`: a numeric keypad may lack the decimal point, `<` and minus.
 const Measurement = ({ id, field, value, aria, enter }) => html`
   <div class="measurement">
     ${field["x-blank"] && html`

@@ -1,7 +1,7 @@
-// What to find out next, and where each result would lead.
+// The next best tests, with the probability after each result.
 
 import { decimal, number, percent, risk, unitName } from "../format.js";
-import { useExcerpt } from "../parts/excerpt.js";
+import { useShowMore } from "../parts/show-more.js";
 import { Card } from "../parts/layout.js";
 import { quantile } from "../quantile.js";
 import { html } from "../ui.js";
@@ -27,18 +27,18 @@ export function NextTests({ answer, properties, goTo }) {
     <//>`;
 }
 
-/** Of many results, only those that lead lowest and highest are shown at first. */
+/** Of many results, only those with the lowest and highest probability show at first. */
 function Results({ results, name, field }) {
-  const [excerpt, toggle] = useExcerpt(results, FEW_RESULTS);
+  const [shown, toggle] = useShowMore(results, FEW_RESULTS);
   const isKnot = ({ value }) => "x-knots" in field && value !== field["x-blank"];
   const knots = results.filter(isKnot);
-  const usual = knots.length ? withoutTails(knots) : results;
-  const ranked = usual.toSorted((a, b) => a.probabilities[name] - b.probabilities[name]);
+  const likely = knots.length ? withoutTails(knots) : results;
+  const ranked = likely.toSorted((a, b) => a.probabilities[name] - b.probabilities[name]);
   const ends = results.filter((result) => result === ranked[0] || result === ranked.at(-1));
   const unit = unitName(field["x-unit"]);
   return html`
     <span>
-      ${(excerpt.length < results.length ? ends : results).map((result) => html`
+      ${(shown.length < results.length ? ends : results).map((result) => html`
         <span class="badge"
           title=${`${isKnot(result) ? "A result near this" : "This result"} has a chance of ${percent(result.chance)}`}>
           if ${result.value}${isKnot(result) && unit && ` ${unit}`}: <strong>${risk(result.probabilities[name])}</strong>

@@ -1,7 +1,7 @@
 import { get, post, v1 } from "../api.js";
 import { may } from "../caller.js";
 import { useFindings } from "../parts/findings.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { VersionPage } from "../parts/version.js";
 import { useReply } from "../replies.js";
 import { refOf } from "../route.js";
@@ -24,7 +24,7 @@ function Consultation({ version, restart }) {
   const ref = refOf(version);
   const schema = useReply(() => get(v1`models/${ref}/schema`), []);
   const { findings, delay, enter } = useFindings();
-  const [sought, setSought] = useState("");
+  const [filter, setFilter] = useState("");
   const [recorded, setRecorded] = useState();
   const asked = { record: Object.fromEntries(findings), include: EXTRAS };
   const explore = (signal) => post(v1`models/${ref}/explore`, asked, { signal });
@@ -36,7 +36,7 @@ function Consultation({ version, restart }) {
   const answer = reply.data;
 
   function goTo(name) {
-    setSought("");
+    setFilter("");
     requestAnimationFrame(() => revealField(name));
   }
 
@@ -49,7 +49,7 @@ function Consultation({ version, restart }) {
     <div class="consultation">
       <${Loaded} reply=${schema}>
         ${({ properties }) => html`
-          <${Form} ...${{ properties, findings, reply, locked, enter, newPatient, sought, setSought }}>
+          <${Form} ...${{ properties, findings, reply, locked, enter, newPatient, filter, setFilter }}>
             ${recorded && html`
               <${Recorded} subject=${recorded.subject} locked=${locked}
                 amend=${() => setRecorded({ ...recorded, amending: true })} />`}

@@ -1,6 +1,4 @@
-// Storing the case on show as a prediction.
-
-import { newToken, post, v1 } from "../api.js";
+import { idempotencyKey, post, v1 } from "../api.js";
 import { counted } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
 import { Facts, Labelled } from "../parts/layout.js";
@@ -8,19 +6,19 @@ import { refOf } from "../route.js";
 import { html, useEffect, useMemo, useRef } from "../ui.js";
 
 export function RecordCase({ version, findings, asked, subject, ready, onRecorded }) {
-  // If a reply is lost and the user tries again, the case is still stored once under each reference.
-  const tokens = useMemo(() => new Map(), [findings]);
+  // One idempotency key for each patient reference, so that a retry stores nothing twice.
+  const keys = useMemo(() => new Map(), [findings]);
 
   async function record(values) {
     const subject = values.subject.trim() || null;
-    if (!tokens.has(subject)) tokens.set(subject, newToken());
+    if (!keys.has(subject)) keys.set(subject, idempotencyKey());
     const path = v1`models/${refOf(version)}/predict`;
-    const answer = await post(path, { ...asked, subject }, { once: tokens.get(subject) });
+    const answer = await post(path, { ...asked, subject }, { key: keys.get(subject) });
     onRecorded({ findings, subject, answer });
   }
 
   return html`
-    <${DialogButton} label="Record case" look="primary" title="Record this case" confirm="Record"
+    <${DialogButton} label="Record case" variant="primary" title="Record this case" confirm="Record"
       disabled=${!ready || !findings.size} act=${record}>
       <${Labelled} label="Patient reference (optional)"
         hint="Your own name for the patient, by which to find the case and add its outcome.">
@@ -31,7 +29,7 @@ export function RecordCase({ version, findings, asked, subject, ready, onRecorde
     <//>`;
 }
 
-/** Says whose findings are on the form. It takes the focus, as the button that had it is now off. */
+/** Says whose findings are on the form. It takes the focus, as the button that had it is disabled. */
 export function Recorded({ subject, locked, amend }) {
   const notice = useRef();
   useEffect(() => notice.current.focus(), [locked]);

@@ -1,9 +1,9 @@
 import { all, post, send, v1 } from "../api.js";
 import { caller } from "../caller.js";
-import { moment } from "../format.js";
+import { dateTime } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
 import { Badge, Heading, Labelled, Table } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { useReply } from "../replies.js";
 import { html, useState } from "../ui.js";
 
@@ -27,13 +27,13 @@ export function Page() {
     html`<strong>${name}</strong> ${name === caller.name && html`<${Badge} tone="good">You<//>`}`;
   const state = (key) =>
     key.revoked_at
-      ? html`<span class="hint">Revoked ${moment(key.revoked_at)}</span>`
+      ? html`<span class="hint">Revoked ${dateTime(key.revoked_at)}</span>`
       : html`<${Revoke} key=${key.name} name=${key.name} onChange=${reply.reload} />`;
   const columns = [
     { title: "Name", cell: named },
     { title: "Roles", cell: ({ roles }) => roles.map((role) => html`<${Badge}>${role}<//>`) },
     { title: "Site", cell: ({ site }) => site ?? "–" },
-    { title: "Created", cell: (key) => moment(key.created_at) },
+    { title: "Created", cell: (key) => dateTime(key.created_at) },
     { title: "Access", kind: "number", cell: state },
   ];
   return html`
@@ -48,7 +48,7 @@ export function Page() {
 }
 
 const NewKey = ({ create }) => html`
-  <${DialogButton} label="New key" look="primary" title="New key" confirm="Create" act=${create}>
+  <${DialogButton} label="New key" variant="primary" title="New key" confirm="Create" act=${create}>
     <${Labelled} label="Name"><input name="name" required maxlength="63" /><//>
     <fieldset>
       <legend>Roles</legend>

@@ -1,5 +1,3 @@
-// Networks in and out, as files.
-
 import { send, v1 } from "../api.js";
 import { DialogButton } from "../parts/dialog.js";
 import { Labelled } from "../parts/layout.js";

@@ -1,8 +1,8 @@
 import { all, v1 } from "../api.js";
 import { may } from "../caller.js";
-import { moment } from "../format.js";
+import { dateTime } from "../format.js";
 import { Badge, Heading, Table } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { UpgradeBadge } from "../parts/upgrade.js";
 import { NoModels } from "../parts/version.js";
 import { useReply } from "../replies.js";
@@ -29,7 +29,7 @@ function Models() {
     { title: "In production", cell: live },
     { title: "Shadow", cell: ({ aliases }) => version(aliases.shadow) },
     { title: "Newest", cell: ({ latest }) => version(latest) },
-    { title: "Created", cell: (model) => moment(model.created_at) },
+    { title: "Created", cell: (model) => dateTime(model.created_at) },
   ];
   return html`
     <${Heading} title="Models" about="Every version is kept. One of each model answers in production.">

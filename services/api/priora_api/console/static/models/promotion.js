@@ -1,11 +1,11 @@
-// Moving the `production` and `shadow` aliases.
+// Moves the `production` and `shadow` aliases.
 
-import { newToken, post, send, v1 } from "../api.js";
+import { idempotencyKey, post, send, v1 } from "../api.js";
 import { may } from "../caller.js";
 import { Dialog, DialogButton } from "../parts/dialog.js";
 import { isUnderWay, useJob } from "../parts/job.js";
 import { Badge, Labelled } from "../parts/layout.js";
-import { Loading, Refusal } from "../parts/states.js";
+import { Loading, Alert } from "../parts/placeholders.js";
 import { refOf } from "../route.js";
 import { html, useMemo, useState } from "../ui.js";
 
@@ -34,12 +34,12 @@ function Promotion({ version, onClose }) {
   const { promoted, gates = [] } = job?.promotion ?? {};
   const overridable = promoted === false && may("admin");
   const confirm = !id ? "Promote" : overridable && "Override and promote";
-  const submit = async (terms) => setId((await post(v1`models/${version}/promote`, terms)).id);
+  const submit = async (values) => setId((await post(v1`models/${version}/promote`, values)).id);
   return html`
     <${Dialog} title=${`Promote ${version}`} confirm=${confirm} act=${submit} stay onClose=${onClose}>
       ${!id && html`<p>If it passes the gates, it answers every request for production from now on.</p>`}
       ${id && !reply.problem && (!job || isUnderWay(job)) && html`<${Loading}>Checking the gates<//>`}
-      <${Refusal} problem=${reply.problem} retry=${reply.reload} />
+      <${Alert} problem=${reply.problem} retry=${reply.reload} />
       ${job && !isUnderWay(job) && html`
         <p class=${promoted ? "notice good" : "notice bad"} role="status">
           ${promoted ? `${version} is in production.` : `${version} was not promoted.`}
@@ -61,10 +61,10 @@ function Promotion({ version, onClose }) {
 }
 
 export function RollBack({ version, onChange }) {
-  const once = useMemo(newToken, [version]); // trying again must not go two versions back
+  const key = useMemo(idempotencyKey, [version]); // a retry must not go two versions back
   return html`
     <${DialogButton} label="Roll back" title=${`Roll back ${version.model}`} confirm="Roll back"
-      act=${() => post(v1`models/${version.model}/rollback`, {}, { once }).then(onChange)}>
+      act=${() => post(v1`models/${version.model}/rollback`, {}, { key }).then(onChange)}>
       <p>Version ${version.version} leaves production, and the one that served before it returns.</p>
     <//>`;
 }

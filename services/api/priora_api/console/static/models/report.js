@@ -1,9 +1,7 @@
-// One version: its report, and what can be done with it.
-
 import { v1 } from "../api.js";
 import { may } from "../caller.js";
 import { Aliases, Card, Facts, Heading } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { StudyFile } from "../parts/study-file.js";
 import { UpgradeNotice } from "../parts/upgrade.js";
 import { resolve } from "../parts/version.js";

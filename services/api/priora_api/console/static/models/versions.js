@@ -1,10 +1,8 @@
-// One model's versions side by side.
-
 import { all, v1 } from "../api.js";
 import { may } from "../caller.js";
-import { counted, moment, SCORES } from "../format.js";
+import { counted, dateTime, SCORES } from "../format.js";
 import { Aliases, Card, Estimate, Heading, Table } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { UpgradeBadge, UpgradeNotice } from "../parts/upgrade.js";
 import { useReply } from "../replies.js";
 import { href, refOf } from "../route.js";
@@ -57,4 +55,4 @@ export function Versions({ name }) {
 const ORIGINS = { train: "Trained", retrain: "Retrained", update: "Updated", import: "Imported" };
 
 export const origin = ({ provenance, findings, created_by, created_at }) =>
-  `${counted(findings, "finding")}. ${ORIGINS[provenance.kind]} by ${created_by}, ${moment(created_at)}`;
+  `${counted(findings, "finding")}. ${ORIGINS[provenance.kind]} by ${created_by}, ${dateTime(created_at)}`;

@@ -1,14 +1,12 @@
-// Whether today's patients look like those that the model learned from.
-
-import { decimal, percent } from "../format.js";
+import { decimal } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
-import { useExcerpt } from "../parts/excerpt.js";
-import { Badge, Card, Meter, Table } from "../parts/layout.js";
-import { Empty } from "../parts/states.js";
+import { useShowMore } from "../parts/show-more.js";
+import { Badge, Card, Meter, percentColumn, Table } from "../parts/layout.js";
+import { Empty } from "../parts/placeholders.js";
 import { html } from "../ui.js";
 
 const SHOWN = 8;
-const AGAINST = {
+const CAPTIONS = {
   cohort: "How far each field is from the training cohort, from 0 to 1.",
   network: "How far each field is from what the network expects, from 0 to 1.",
   none: "This version has no reference to compare with.",
@@ -23,14 +21,14 @@ const COLUMNS = [
   { title: "Field", cell: (field) => html`<${States} ...${field} />` },
   { title: "Distance", cell: ({ drift }) => html`<${Distance} drift=${drift} />` },
   { title: "Verdict", cell: verdict },
-  { title: "Unknown now", kind: "number", cell: ({ unknown }) => percent(unknown.live) },
-  { title: "In the reference", kind: "number", cell: ({ unknown }) => percent(unknown.reference) },
+  percentColumn("Unknown now", ({ unknown }) => unknown.live),
+  percentColumn("In the reference", ({ unknown }) => unknown.reference),
 ];
 
 export function Drift({ fields, reference }) {
-  const [shown, toggle] = useExcerpt(fields, SHOWN);
+  const [shown, toggle] = useShowMore(fields, SHOWN);
   return html`
-    <${Card} title="Drift" about=${AGAINST[reference.kind]}>
+    <${Card} title="Drift" about=${CAPTIONS[reference.kind]}>
       ${fields.length
         ? html`<${Table} label="Fields" columns=${COLUMNS} rows=${shown} />`
         : html`<${TooFew} of="patients" />`}
@@ -44,8 +42,8 @@ const Distance = ({ drift }) => html`
   </span>`;
 
 function verdict(field) {
-  const calm = field.drift ? "No clear drift" : "Not judged";
-  if (!hasDrifted(field)) return html`<span class="hint">${calm}</span>`;
+  const noDrift = field.drift ? "No clear drift" : "Not judged";
+  if (!hasDrifted(field)) return html`<span class="hint">${noDrift}</span>`;
   return html`
     ${field.drift?.drifted && html`<${Badge} tone="warning">Values drifted<//>`}
     ${field.unknown_drift?.drifted && html`<${Badge} tone="warning">Unknowns drifted<//>`}`;
@@ -53,11 +51,11 @@ function verdict(field) {
 
 const STATE_COLUMNS = [
   { title: "State", cell: ({ state }) => state },
-  { title: "Now", kind: "number", cell: ({ live }) => percent(live) },
-  { title: "Reference", kind: "number", cell: ({ reference }) => percent(reference) },
+  percentColumn("Now", ({ live }) => live),
+  percentColumn("Reference", ({ reference }) => reference),
 ];
 
 const States = ({ field, states }) => html`
-  <${DialogButton} label=${field} look="link" title=${field}>
+  <${DialogButton} label=${field} variant="link" title=${field}>
     <${Table} label="States" columns=${STATE_COLUMNS} rows=${states} />
   <//>`;

@@ -1,8 +1,8 @@
-// How the answers have turned out: the version's own, and its shadow's.
+// Live scores and calibration, and the comparison with the shadow.
 
 import { counted, decimal, number, percent, SCORES } from "../format.js";
 import { asOptions, Card, Estimate, Facts, Select, Table } from "../parts/layout.js";
-import { Empty } from "../parts/states.js";
+import { Empty } from "../parts/placeholders.js";
 import { html, useState } from "../ui.js";
 import { TooFew } from "./drift.js";
 
@@ -35,16 +35,16 @@ export function Outcomes({ outcomes: { cases, live, validated, calibration } }) 
     <//>`;
 }
 
-const [LEFT, BOTTOM, WIDE, TALL] = [56, 190, 400, 180];
-const x = (share) => LEFT + WIDE * share;
-const y = (share) => BOTTOM - TALL * share;
+const [LEFT, BOTTOM, WIDTH, HEIGHT] = [56, 190, 400, 180];
+const x = (share) => LEFT + WIDTH * share;
+const y = (share) => BOTTOM - HEIGHT * share;
 
 function Curve({ name, curve, slope, intercept }) {
-  const told = (point) =>
+  const describe = (point) =>
     `${percent(point.predicted)} predicted, ${percent(point.observed)} observed in ${point.cases} cases`;
   return html`
     <figure>
-      <svg class="curve" viewBox="0 0 480 232" role="img" aria-label=${curve.map(told).join(". ")}>
+      <svg class="curve" viewBox="0 0 480 232" role="img" aria-label=${curve.map(describe).join(". ")}>
         ${[0, 0.25, 0.5, 0.75, 1].map((tick) => html`
           <path class="rule" d=${`M${x(0)} ${y(tick)}H${x(1)}`} />
           <text x=${LEFT - 6} y=${y(tick) + 4} text-anchor="end">${100 * tick}%</text>
@@ -55,7 +55,7 @@ function Curve({ name, curve, slope, intercept }) {
         <polyline points=${curve.map((point) => [x(point.predicted), y(point.observed)]).join(" ")} />
         ${curve.map((point) => html`
           <circle cx=${x(point.predicted)} cy=${y(point.observed)} r="4">
-            <title>${told(point)}</title>
+            <title>${describe(point)}</title>
           </circle>`)}
       </svg>
       <figcaption class="hint">

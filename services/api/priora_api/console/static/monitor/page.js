@@ -1,7 +1,7 @@
 import { get, v1 } from "../api.js";
 import { may } from "../caller.js";
 import { Select } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { VersionPage } from "../parts/version.js";
 import { useReply } from "../replies.js";
 import { refOf } from "../route.js";
@@ -15,13 +15,13 @@ const WINDOWS = [[1, "Last 24 hours"], [7, "Last 7 days"], [30, "Last 30 days"],
 
 export function Page({ subject }) {
   const [days, setDays] = useState(30);
-  const watching = may("monitor", "train");
+  const mayMonitor = may("monitor", "train");
   const period = html`<${Select} aria-label="Period" options=${WINDOWS} value=${days} onPick=${setDays} />`;
   return html`
-    <${VersionPage} page="monitor" title="Monitor" subject=${subject} controls=${watching && period}
+    <${VersionPage} page="monitor" title="Monitor" subject=${subject} controls=${mayMonitor && period}
       about="How a version is faring on real patients.">
       ${(version) => html`
-        ${watching && html`<${Figures} key=${days} version=${refOf(version)} days=${days} />`}
+        ${mayMonitor && html`<${Figures} key=${days} version=${refOf(version)} days=${days} />`}
         ${may("monitor", "predict") && html`<${Predictions} version=${version} />`}`}
     <//>`;
 }

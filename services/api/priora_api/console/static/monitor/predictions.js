@@ -1,21 +1,21 @@
-// Searching a model's stored predictions, and adding what turned out to be true.
+// Searches stored predictions, and records their outcomes.
 
 import { get, post, v1, withoutBlanks } from "../api.js";
 import { may } from "../caller.js";
-import { moment, percent, risk } from "../format.js";
+import { dateTime, percent, risk } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
 import { asOptions, Card, Facts, Labelled, Select, Table } from "../parts/layout.js";
 import { usePages } from "../parts/pager.js";
-import { Empty, Loaded } from "../parts/states.js";
-import { submitting } from "../replies.js";
+import { Empty, Loaded } from "../parts/placeholders.js";
+import { formHandler } from "../replies.js";
 import { refOf } from "../route.js";
 import { html, useState } from "../ui.js";
 
 const LABELLED = [["", "Any"], ["true", "Known"], ["false", "Not yet known"]];
 
-const verdict = ({ prediction, probabilities }) => `${prediction}, ${risk(probabilities[prediction])}`;
+const topClass = ({ prediction, probabilities }) => `${prediction}, ${risk(probabilities[prediction])}`;
 
-/** A patient's reference travels in a body, because addresses end up in logs. */
+/** A patient's reference travels in a body, because URLs end up in logs. */
 function search({ subject, since, until, ...criteria }) {
   const at = (day, time) => day && new Date(`${day}T${time}`).toISOString();
   const period = { since: at(since, "00:00"), until: at(until, "23:59:59.999") };
@@ -27,21 +27,21 @@ export function Predictions({ version: { model } }) {
   const [criteria, setCriteria] = useState({});
   const ask = async (after) => ({ ...(await search({ ...criteria, model, after, limit: 10 })), criteria });
   const reply = usePages(ask, [criteria]);
-  // One patient's cases must not stand under another's reference.
+  // Stale rows are hidden, or one patient's cases would show under another's reference.
   const searching = reply.pending && reply.data?.criteria !== criteria;
   const open = (stored) =>
     html`<${Case} key=${stored.id} stored=${stored} onChange=${reply.reload} />`;
   const columns = [
-    { title: "When", cell: (stored) => moment(stored.created_at) },
+    { title: "When", cell: (stored) => dateTime(stored.created_at) },
     may("predict") && { title: "Patient", cell: ({ subject }) => subject ?? "–" },
     { title: "Version", cell: ({ version }) => version },
-    { title: "Answer", cell: verdict },
+    { title: "Answer", cell: topClass },
     { title: "Outcome", cell: ({ outcome }) => outcome ?? "–" },
     { title: "Case", kind: "number", cell: open },
   ];
   return html`
     <${Card} title="Stored predictions" about=${`From every version of ${model}, the newest first`}>
-      <form class="filters" role="search" autocomplete="off" onSubmit=${submitting(setCriteria)}>
+      <form class="filters" role="search" autocomplete="off" onSubmit=${formHandler(setCriteria)}>
         ${may("predict") && html`<${Labelled} label="Patient reference"><input name="subject" /><//>`}
         <${Labelled} label="Outcome"><${Select} name="labelled" options=${LABELLED} /><//>
         <${Labelled} label="From"><input name="since" type="date" /><//>
@@ -60,10 +60,10 @@ export function Predictions({ version: { model } }) {
 
 function Case({ stored, onChange }) {
   const own = "record" in stored; // a monitor's key is not shown patients' values
-  const save = (terms) => post(v1`predictions/${stored.id}/outcome`, terms).then(onChange);
+  const save = (values) => post(v1`predictions/${stored.id}/outcome`, values).then(onChange);
   const about = [
     ["Answered by", refOf(stored)],
-    ["Asked by", `${stored.caller}, ${moment(stored.created_at)}`],
+    ["Asked by", `${stored.caller}, ${dateTime(stored.created_at)}`],
     ["Id", stored.id],
     stored.options?.classifier && ["Classifier", stored.options.classifier],
     stored.decision && ["Decision", `${stored.decision.outcome} for ${stored.decision.class}`],
@@ -76,7 +76,7 @@ function Case({ stored, onChange }) {
   const findings = Object.entries(stored.record ?? {})
     .map(([name, value]) => [name, `${value ?? "Unknown"}`]);
   return html`
-    <${DialogButton} label="Open" look="link" title=${stored.subject ?? "Stored prediction"}
+    <${DialogButton} label="Open" variant="link" title=${stored.subject ?? "Stored prediction"}
       confirm=${own && "Save outcome"} act=${save}>
       <${Facts} facts=${about} />
       <div><h3>Probabilities</h3><${Facts} facts=${answer} /></div>

@@ -1,8 +1,8 @@
-// How many patients came, and what they were told.
+// Prediction counts, and the mix of diagnoses.
 
-import { counted, decimal, moment, number, percent } from "../format.js";
-import { Card, Table } from "../parts/layout.js";
-import { Empty } from "../parts/states.js";
+import { counted, decimal, dateTime, number } from "../format.js";
+import { Card, percentColumn, Table } from "../parts/layout.js";
+import { Empty } from "../parts/placeholders.js";
 import { html } from "../ui.js";
 import { hasDrifted, TooFew } from "./drift.js";
 
@@ -27,7 +27,7 @@ export function Tiles({ traffic, fields, outcomes }) {
 export function Traffic({ traffic }) {
   const { periods, step_seconds: step } = traffic;
   const hourly = step === 3600;
-  const when = ({ start }) => (hourly ? moment(start) : DAY.format(new Date(start)));
+  const when = ({ start }) => (hourly ? dateTime(start) : DAY.format(new Date(start)));
   const peak = periods.reduce((most, each) => (each.predictions > most.predictions ? each : most));
   const summary = `The most was ${counted(peak.predictions, "prediction")}, ${when(peak)}.`;
   return html`
@@ -47,12 +47,11 @@ export function Traffic({ traffic }) {
 }
 
 export function Classes({ classes }) {
-  const share = (title, key) => ({ title, kind: "number", cell: (row) => percent(row[key]) });
   const columns = [
     { title: "Class", cell: (row) => row.class },
-    share("Most probable", "predicted"),
-    share("Mean probability", "expected"),
-    share("Reference", "reference"),
+    percentColumn("Most probable", (row) => row.predicted),
+    percentColumn("Mean probability", (row) => row.expected),
+    percentColumn("Reference", (row) => row.reference),
   ];
   return html`
     <${Card} title="Diagnoses"

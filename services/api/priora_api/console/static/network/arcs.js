@@ -1,7 +1,7 @@
 import { html, useMemo } from "../ui.js";
 
-const Arrow = ({ line, head, influence = 0.25, strength, look }) => html`
-  <g class=${look}>
+const Arrow = ({ line, head, influence = 0.25, strength, variant }) => html`
+  <g class=${variant}>
     <path class="line" d=${line} stroke-width=${1 + 4 * influence}
       stroke-dasharray=${(strength ?? 1) < 0.5 ? "7 6" : null} />
     <path d=${head} />
@@ -15,11 +15,11 @@ const Plate = ({ box, caption, arrows }) => html`
 export function Arcs({ graph, selected }) {
   const near = (arc) => arc.parent === selected || arc.child === selected;
   const interacts = (arc) => graph.interactions && arc.parent !== graph.target;
-  const look = (arc) => (interacts(arc) ? "interaction" : near(arc) && !graph.subtype ? "near" : null);
+  const variant = (arc) => (interacts(arc) ? "interaction" : near(arc) && !graph.subtype ? "near" : null);
   return useMemo(() => html`
     <svg class="arcs" width=${graph.width} height=${graph.height} aria-hidden="true">
       ${graph.plates.map(Plate)}
       ${graph.arcs.filter((arc) => arc.line).toSorted((a, b) => near(a) - near(b))
-        .map((arc) => Arrow({ ...arc, look: look(arc) }))}
+        .map((arc) => Arrow({ ...arc, variant: variant(arc) }))}
     </svg>`, [selected]);
 }

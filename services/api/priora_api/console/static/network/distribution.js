@@ -5,7 +5,7 @@ import { quantile } from "../quantile.js";
 import { html } from "../ui.js";
 
 const [WIDTH, HEIGHT] = [192, 30];
-const NARROWEST = 8; // pixels: a thinner spike is cut off, or it would flatten all the rest
+const NARROWEST = 8; // pixels: a thinner spike is clipped, or it would flatten the rest
 
 const Outline = ({ children }) => html`
   <svg viewBox="0 0 ${WIDTH} ${HEIGHT}" preserveAspectRatio="none" aria-hidden="true">${children}</svg>`;
@@ -13,13 +13,13 @@ const Outline = ({ children }) => html`
 /** A density along the numeric axis, with the median and the middle 80%, or the value that was set. */
 export function Density({ variable: { knots, states, axis, unit }, posterior, finding }) {
   const shares = knots.map((_, at) => posterior?.[states[at]] ?? 0);
-  const across = (value) => (WIDTH * (value - axis[0])) / (axis[1] - axis[0]);
+  const toX = (value) => (WIDTH * (value - axis[0])) / (axis[1] - axis[0]);
   const points = knots
-    .map((knot, at) => [across(knot), shares[at], across(knots[at + 1] ?? knot) - across(knots[at - 1] ?? knot)])
+    .map((knot, at) => [toX(knot), shares[at], toX(knots[at + 1] ?? knot) - toX(knots[at - 1] ?? knot)])
     .filter((_, at) => knots[at] >= axis[0] && knots[at] <= axis[1]);
   const peak = Math.max(...points.map(([, share, width]) => share / Math.max(width, NARROWEST)));
   const outline = points.map(([x, share, width]) => `${x},${HEIGHT * Math.max(1 - share / width / peak, 0)}`);
-  const mark = Math.min(Math.max(across(Number(finding)), 1), WIDTH - 1);
+  const mark = Math.min(Math.max(toX(Number(finding)), 1), WIDTH - 1);
   const [low, middle, high] = [0.1, 0.5, 0.9].map((level) => plain(knots[quantile(shares, level)]));
   return html`
     <${Outline}>
@@ -33,7 +33,7 @@ export function Density({ variable: { knots, states, axis, unit }, posterior, fi
     </span>`;
 }
 
-export function Columns({ variable: { states }, posterior, finding }) {
+export function Histogram({ variable: { states }, posterior, finding }) {
   const shares = states.map((state) => posterior?.[state] ?? 0);
   const [peak, step] = [Math.max(...shares), WIDTH / states.length];
   return html`

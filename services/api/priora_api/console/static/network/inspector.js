@@ -1,15 +1,15 @@
-// Beside the graph: the diagnosis, the findings, and the selected variable's curve, arcs and table.
+// The side panel: the diagnosis, the findings, and the selected variable's curve, arcs and table.
 
-import { decimal, percent, unitName } from "../format.js";
+import { decimal, unitName } from "../format.js";
 import { DialogButton } from "../parts/dialog.js";
-import { Card, Labelled, Table } from "../parts/layout.js";
+import { Card, Labelled, percentColumn, Table } from "../parts/layout.js";
 import { Prevalence } from "../parts/prevalence.js";
 import { html } from "../ui.js";
 import { Bars } from "./node.js";
 import { RiskCurve } from "./risk-curve.js";
 import { ProbabilityTable } from "./table.js";
 
-const MOST_ARCS = 50;
+const MAX_ARCS = 50; // keeps the panel short
 
 export function Inspector({ version, graph, selected, split, findings, delay, barsOf, visit, enter, reply }) {
   const chart = (name) => html`<div class="bars"><${Bars} ...${barsOf(name)} /></div>`;
@@ -36,7 +36,7 @@ export function Inspector({ version, graph, selected, split, findings, delay, ba
       <${Prevalence} shares=${reply.data?.base_rate} />
     <//>
     ${selected === graph.target && graph.interactions && html`
-      <${Interactions} arcs=${graph.interactions} visit=${(arc) => visit(...along(arc, barsOf))} />`}
+      <${Interactions} arcs=${graph.interactions} visit=${(arc) => visit(...curveAxes(arc, barsOf))} />`}
     <${Card} title=${selected === graph.target ? `Arcs of ${selected}` : selected} actions=${table}>
       ${selected === graph.subtype && html`
         <p class="hint">
@@ -60,14 +60,14 @@ export function Inspector({ version, graph, selected, split, findings, delay, ba
 }
 
 /** A pair's curve runs along the finding with more states, and is split by the other. */
-const along = ({ parent, child }, barsOf) =>
+const curveAxes = ({ parent, child }, barsOf) =>
   [parent, child].toSorted((a, b) => barsOf(b).variable.states.length - barsOf(a).variable.states.length);
 
 function Interactions({ arcs, visit }) {
   const link = (arc) => html`<button class="link" onClick=${() => visit(arc)}>${arc.parent} and ${arc.child}</button>`;
   const columns = [
     { title: "Pair", cell: link },
-    { title: "Strength", kind: "number", cell: (arc) => percent(arc.strength) },
+    percentColumn("Strength", (arc) => arc.strength),
   ];
   const about = arcs.length
     ? "What one says of the diagnosis depends on the other. Strength is the share of resampled cohorts in which that is clear."
@@ -86,10 +86,10 @@ function Neighbours({ end, arcs, visit }) {
   const columns = [
     { title, cell: link },
     { title: "Influence", kind: "number", cell: (arc) => decimal(arc.influence, 2) },
-    arcs.some((arc) => arc.strength != null) && { title: "Strength", kind: "number", cell: (arc) => percent(arc.strength) },
+    arcs.some((arc) => arc.strength != null) && percentColumn("Strength", (arc) => arc.strength),
   ];
-  const rows = arcs.toSorted((a, b) => b.influence - a.influence).slice(0, MOST_ARCS);
+  const rows = arcs.toSorted((a, b) => b.influence - a.influence).slice(0, MAX_ARCS);
   return html`
     <${Table} label=${title} columns=${columns} rows=${rows} />
-    ${arcs.length > MOST_ARCS && html`<p class="hint">The ${MOST_ARCS} with most influence.</p>`}`;
+    ${arcs.length > MAX_ARCS && html`<p class="hint">The ${MAX_ARCS} with most influence.</p>`}`;
 }

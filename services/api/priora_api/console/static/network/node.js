@@ -3,21 +3,21 @@
 import { percent } from "../format.js";
 import { Meter } from "../parts/layout.js";
 import { html, useMemo } from "../ui.js";
-import { Columns, Density } from "./distribution.js";
+import { Histogram, Density } from "./distribution.js";
 
-const MOST_BARS = 8; // as many as the layout leaves room for
+const MAX_BARS = 8; // as many as the layout leaves room for
 
-/** It is drawn again only when what it shows has changed. */
+/** Memoised, since a graph can have hundreds. */
 export const Node = (props) =>
-  useMemo(() => Box(props), [props.bare || props.posterior, props.finding, props.selected]);
+  useMemo(() => Box(props), [props.offscreen || props.posterior, props.finding, props.selected]);
 
-function Box({ variable, selected, target, subtype, select, bare, ...bars }) {
+function Box({ variable, selected, target, subtype, select, offscreen, ...bars }) {
   const { name, box, knots } = variable;
   const style = Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]));
-  const marks = { node: true, selected, target, subtype, observed: bars.finding };
-  const Chart = subtype ? Columns : knots.length > 0 && Density;
+  const classes = { node: true, selected, target, subtype, observed: bars.finding };
+  const Chart = subtype ? Histogram : knots.length > 0 && Density;
   const states = subtype ? [] : variable.states.slice(knots.length);
-  const shown = states.length > MOST_BARS ? likeliest(states, bars, MOST_BARS - 1) : states;
+  const shown = states.length > MAX_BARS ? likeliest(states, bars, MAX_BARS - 1) : states;
 
   function open() {
     select(name);
@@ -25,15 +25,15 @@ function Box({ variable, selected, target, subtype, select, bare, ...bars }) {
   }
 
   return html`
-    <div class=${Object.keys(marks).filter((mark) => marks[mark]).join(" ")} style=${style}
+    <div class=${Object.keys(classes).filter((each) => classes[each]).join(" ")} style=${style}
       role="group" aria-label=${name}>
       <button class="title" title=${name} onClick=${() => select(name)}>${name}</button>
-      ${!bare && Chart && html`
+      ${!offscreen && Chart && html`
         <button class="distribution" title=${subtype ? "See its states" : "Enter a value"} onClick=${open}>
           <${Chart} variable=${variable} ...${bars} />
         </button>`}
-      ${!bare && html`<${Bars} variable=${variable} states=${shown} ...${bars} />`}
-      ${!bare && shown !== states && html`
+      ${!offscreen && html`<${Bars} variable=${variable} states=${shown} ...${bars} />`}
+      ${!offscreen && shown !== states && html`
         <button class="state hint" onClick=${() => select(name)}>
           ${states.length - shown.length} more…
         </button>`}

@@ -2,17 +2,17 @@ import { get, post, v1 } from "../api.js";
 import { matches } from "../format.js";
 import { useFindings } from "../parts/findings.js";
 import { Find } from "../parts/layout.js";
-import { Loaded, Refusal } from "../parts/states.js";
+import { Loaded, Alert } from "../parts/placeholders.js";
 import { VersionPage } from "../parts/version.js";
-import { submitting, useReply } from "../replies.js";
+import { formHandler, useReply } from "../replies.js";
 import { refOf } from "../route.js";
 import { html, useMemo, useState } from "../ui.js";
 import { Arcs } from "./arcs.js";
 import { Inspector } from "./inspector.js";
 import { Node } from "./node.js";
-import { useViewport } from "./viewport.js";
+import { useViewport, ZOOM_STEP } from "./viewport.js";
 
-const FEW_VARIABLES = 200; // of more, only those in sight get their bars
+const FEW_VARIABLES = 200; // beyond this, off-screen nodes get no bars, for speed
 
 export const Page = ({ subject }) => html`
   <${VersionPage} page="network" title="Network" subject=${subject}
@@ -50,8 +50,8 @@ function Explorer({ version, graph }) {
     view.centre(variables.get(name).box);
   }
 
-  function find({ sought }) {
-    const name = variables.has(sought) ? sought : [...variables.keys()].find((n) => matches(n, sought));
+  function find({ filter }) {
+    const name = variables.has(filter) ? filter : [...variables.keys()].find((n) => matches(n, filter));
     setMissed(name === undefined);
     if (name !== undefined) visit(name);
   }
@@ -60,15 +60,15 @@ function Explorer({ version, graph }) {
     <div class="explorer" aria-busy=${reply.pending}>
       <section class="card diagram" aria-label="Graph">
         <div class="row spread">
-          <form class="row" role="search" autocomplete="off" onSubmit=${submitting(find)}>
-            <${Find} label="Find a variable" name="sought" list="variables"
-              onFind=${(sought) => (variables.has(sought) ? find({ sought }) : setMissed(false))} />
+          <form class="row" role="search" autocomplete="off" onSubmit=${formHandler(find)}>
+            <${Find} label="Find a variable" name="filter" list="variables"
+              onFind=${(filter) => (variables.has(filter) ? find({ filter }) : setMissed(false))} />
             <datalist id="variables">${options}</datalist>
             <span class="fault" role="status">${missed && "No such variable"}</span>
           </form>
           <div class="row">
-            <button aria-label="Zoom out" onClick=${() => view.zoom(1 / 1.4)}>−</button>
-            <button aria-label="Zoom in" onClick=${() => view.zoom(1.4)}>+</button>
+            <button aria-label="Zoom out" onClick=${() => view.zoom(1 / ZOOM_STEP)}>−</button>
+            <button aria-label="Zoom in" onClick=${() => view.zoom(ZOOM_STEP)}>+</button>
             <button onClick=${view.fit}>Fit</button>
             <button disabled=${!findings.size} onClick=${clear}>Clear findings</button>
           </div>
@@ -79,7 +79,7 @@ function Explorer({ version, graph }) {
             <${Arcs} graph=${graph} selected=${selected} />
             ${graph.variables.map(({ name, box }) => html`
               <${Node} key=${name} ...${barsOf(name)} select=${select}
-                bare=${variables.size > FEW_VARIABLES && !view.sees(box)}
+                offscreen=${variables.size > FEW_VARIABLES && !view.isVisible(box)}
                 selected=${name === selected} target=${name === graph.target}
                 subtype=${name === graph.subtype} />`)}
           </div>
@@ -94,7 +94,7 @@ function Explorer({ version, graph }) {
         </p>
       </section>
       <div class="stack">
-        <${Refusal} problem=${reply.problem} retry=${!reply.problem?.fields?.length && reply.reload} />
+        <${Alert} problem=${reply.problem} retry=${!reply.problem?.fields?.length && reply.reload} />
         <${Inspector} ...${{ version, graph, selected, split, findings, delay, barsOf, visit, enter, reply }} />
       </div>
     </div>`;

@@ -1,16 +1,16 @@
-// The diagnosis at each value of one finding, given the other findings.
+// P(diagnosis) at each value of one finding, given the other findings.
 
 import { post, v1 } from "../api.js";
 import { plain, risk, unitName } from "../format.js";
 import { Select } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { useReply } from "../replies.js";
 import { html, useState } from "../ui.js";
 
 const [WIDTH, HEIGHT] = [228, 120];
-const CEILINGS = [0.002, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 1];
+const CEILINGS = [0.002, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 1]; // round tops for the y axis
 
-/** `partners` are the findings that an arc joins to it. It is at first `split` by that one, if any. */
+/** `partners` are the adjacent findings, and `split` is the one to split by at first. */
 export function RiskCurve({ version, finding, partners, split, record, delay }) {
   const [by, setBy] = useState(split ?? "");
   const others = Object.fromEntries(record.filter(([name]) => name !== finding && name !== by));
@@ -68,23 +68,23 @@ function Figure({ curve, given, value }) {
 
 function Lines({ curve: { finding, axis, unit }, series, numbers, ceiling, value }) {
   const [low, high] = axis;
-  const across = (number) => (WIDTH * (number - low)) / (high - low);
-  const down = (share) => HEIGHT * (1 - share / ceiling);
+  const toX = (number) => (WIDTH * (number - low)) / (high - low);
+  const toY = (share) => HEIGHT * (1 - share / ceiling);
   const shown = (number) => number >= low && number <= high;
   const points = (risks) =>
-    numbers.flatMap((number, at) => (shown(number) && risks[at] !== null ? `${across(number)},${down(risks[at])}` : []));
+    numbers.flatMap((number, at) => (shown(number) && risks[at] !== null ? `${toX(number)},${toY(risks[at])}` : []));
   const end = (risks, number) => `${risk(risks[numbers.indexOf(number)])} at ${plain(number)}`;
   const described = series.map(({ label, risks }) => `${label}: ${end(risks, low)}, ${end(risks, high)}`);
   return html`
     <svg class="lines" viewBox="-36 -8 ${WIDTH + 50} ${HEIGHT + 42}" role="img" aria-label=${described.join("; ")}>
       ${[0, ceiling / 2, ceiling].map((share) => html`
-        <path class="rule" d="M0 ${down(share)}h${WIDTH}" />
-        <text x="-5" y=${down(share) + 4} text-anchor="end">${plain(100 * share)}%</text>`)}
+        <path class="rule" d="M0 ${toY(share)}h${WIDTH}" />
+        <text x="-5" y=${toY(share) + 4} text-anchor="end">${plain(100 * share)}%</text>`)}
       ${ticks(low, high).map((tick) => html`
-        <path class="rule" d="M${across(tick)} 0v${HEIGHT + 3}" />
-        <text x=${across(tick)} y=${HEIGHT + 15}>${plain(tick)}</text>`)}
+        <path class="rule" d="M${toX(tick)} 0v${HEIGHT + 3}" />
+        <text x=${toX(tick)} y=${HEIGHT + 15}>${plain(tick)}</text>`)}
       <text x=${WIDTH / 2} y=${HEIGHT + 30}>${finding}${unit && ` (${unitName(unit)})`}</text>
-      ${shown(Number(value)) && html`<path class="mark" d="M${across(value)} 0v${HEIGHT}" />`}
+      ${shown(Number(value)) && html`<path class="mark" d="M${toX(value)} 0v${HEIGHT}" />`}
       ${series.map(({ risks }, rank) => html`<polyline class="series${rank}" points=${points(risks).join(" ")} />`)}
     </svg>`;
 }

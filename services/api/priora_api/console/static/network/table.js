@@ -1,10 +1,10 @@
-// A variable's table. One that has the subtype as a parent is shown a subtype at a time.
+// A conditional probability table, for one subtype at a time if that is a parent.
 
 import { get, v1 } from "../api.js";
 import { percent } from "../format.js";
 import { asOptions, Labelled, Select, Table } from "../parts/layout.js";
 import { usePages } from "../parts/pager.js";
-import { Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/placeholders.js";
 import { html, useState } from "../ui.js";
 
 const likeliest = ({ variable: { states }, posterior }) =>

@@ -1,10 +1,10 @@
-import { submitting, useAction } from "../replies.js";
+import { formHandler, useAction } from "../replies.js";
 import { html, useLayoutEffect, useRef, useState } from "../ui.js";
-import { Refusal } from "./states.js";
+import { Alert } from "./placeholders.js";
 
 /**
- * A modal dialog. With `act`, it is a form whose button `confirm` hands it the values.
- * It closes when that succeeds, unless it is to `stay`. What has been sent cannot be cancelled.
+ * A modal dialog. The button labelled `confirm` calls `act` with the form's values.
+ * It closes on success unless `stay` is set, and cannot be cancelled while busy.
  */
 export function Dialog({ title, confirm, act, stay, onClose, children }) {
   const dialog = useRef();
@@ -17,10 +17,10 @@ export function Dialog({ title, confirm, act, stay, onClose, children }) {
   return html`
     <dialog ref=${dialog} aria-label=${title} onClose=${onClose}
       onCancel=${(event) => action.busy && event.preventDefault()}>
-      <form class="stack" autocomplete="off" onSubmit=${submitting(action.run)}>
+      <form class="stack" autocomplete="off" onSubmit=${formHandler(action.run)}>
         <h2>${title}</h2>
         ${children}
-        <${Refusal} problem=${action.problem} />
+        <${Alert} problem=${action.problem} />
         <div class="row end">
           <button type="button" disabled=${action.busy} onClick=${close}>
             ${confirm ? "Cancel" : "Close"}
@@ -32,9 +32,9 @@ export function Dialog({ title, confirm, act, stay, onClose, children }) {
 }
 
 /** A button that opens a `Dialog`. */
-export function DialogButton({ label, look, disabled, ...dialog }) {
+export function DialogButton({ label, variant, disabled, ...dialog }) {
   const [open, setOpen] = useState(false);
   return html`
-    <button class=${look} disabled=${disabled} onClick=${() => setOpen(true)}>${label}</button>
+    <button class=${variant} disabled=${disabled} onClick=${() => setOpen(true)}>${label}</button>
     ${open && html`<${Dialog} ...${dialog} onClose=${() => setOpen(false)} />`}`;
 }

@@ -1,10 +1,10 @@
 import { useCallback, useState } from "../ui.js";
 
-const TYPING_PAUSE = 200;
+const DEBOUNCE_MS = 200; // about the gap between keystrokes
 
 /**
- * What is known of a patient, and how long to wait before asking about it.
- * It is a Map, because a column may be named `constructor`. An empty value means unknown.
+ * A patient's findings, and the debounce `delay` for requests.
+ * They are a Map, because a column may be named `constructor`. An empty value means unknown.
  */
 export function useFindings() {
   const [state, setState] = useState({ findings: new Map(), delay: 0 });
@@ -12,7 +12,7 @@ export function useFindings() {
     setState((before) => {
       const findings = new Map(before.findings).set(name, value);
       if (!value) findings.delete(name);
-      return { findings, delay: typed ? TYPING_PAUSE : 0 };
+      return { findings, delay: typed ? DEBOUNCE_MS : 0 };
     });
   }, []);
   const clear = () => setState({ findings: new Map(), delay: 0 });

@@ -1,6 +1,4 @@
-// The small pieces that every page is made of.
-
-import { decimal } from "../format.js";
+import { decimal, percent } from "../format.js";
 import { html } from "../ui.js";
 
 export const Heading = ({ title, about, back, children }) => html`
@@ -62,11 +60,13 @@ export function Table({ label, columns, rows }) {
     </div>`;
 }
 
+export const percentColumn = (title, share) => ({ title, kind: "number", cell: (row) => percent(share(row)) });
+
 /** `facts` are pairs of a term and its value. */
 export const Facts = ({ facts }) => html`
   <dl class="facts">${facts.map(([term, value]) => html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
 
-/** A score over its interval. */
+/** A score above its interval. */
 export const Estimate = ({ value, low, high }) => html`
   ${decimal(value)}
   ${low != null && html`<div class="hint">${decimal(low)} to ${decimal(high)}</div>`}`;

@@ -1,7 +1,7 @@
 import { useReply } from "../replies.js";
 import { html, useMemo, useState } from "../ui.js";
 
-/** A `useReply` for one page of a list, with a `pager` to turn it. New inputs start it afresh. */
+/** A `useReply` for one page of a list, with `pager` buttons. New inputs reset it. */
 export function usePages(ask, inputs) {
   const start = useMemo(() => [undefined], inputs);
   const [turned, setTurned] = useState({});

@@ -1,4 +1,4 @@
-// What the gateway says of a version of an earlier format. `of` is a version or a model.
+// The upgrade notice of an earlier format. `of` is a version or a model.
 
 import { html } from "../ui.js";
 import { Badge } from "./layout.js";

@@ -1,4 +1,4 @@
-// Choosing the version that a page is about.
+// The model and version picker.
 
 import { all, v1 } from "../api.js";
 import { may } from "../caller.js";
@@ -6,10 +6,10 @@ import { usePolling, useReply } from "../replies.js";
 import { go, href, refOf } from "../route.js";
 import { html } from "../ui.js";
 import { asOptions, Heading, Select } from "./layout.js";
-import { Empty, Loaded } from "./states.js";
+import { Empty, Loaded } from "./placeholders.js";
 import { UpgradeNotice } from "./upgrade.js";
 
-const RECHECK = 60_000;
+const RECHECK_MS = 60_000;
 
 let lastChosen;
 
@@ -33,8 +33,8 @@ export async function resolve(ref) {
 
 async function choose(subject) {
   const listing = all(v1`models`);
-  const usual = (models) => (models.find((model) => model.aliases.production) ?? models[0])?.name;
-  const ref = subject || lastChosen || usual(await listing);
+  const fallback = (models) => (models.find((model) => model.aliases.production) ?? models[0])?.name;
+  const ref = subject || lastChosen || fallback(await listing);
   if (!ref) return {};
   const [models, found] = await Promise.all([listing, resolve(ref)]);
   lastChosen = ref.includes("@") ? refOf(found.version) : ref;
@@ -46,15 +46,15 @@ function useChoice(subject) {
   const reply = useReply(() => choose(subject), [subject]);
   const chosen = reply.data?.version;
   const recheck = async () => chosen && { ...reply.data, ...(await resolve(refOf(chosen))), chosen };
-  const later = useReply(recheck, [chosen], RECHECK);
+  const later = useReply(recheck, [chosen], RECHECK_MS);
   usePolling(later, true, 0);
   return chosen && later.data?.chosen === chosen ? { ...reply, data: later.data } : reply;
 }
 
 /**
- * A heading with pickers, above what its child makes of the chosen version.
+ * A heading with pickers, above its child, which is called with the chosen version.
  * The version is fixed by number, so a promotion cannot change it under a half-filled form.
- * The child's second argument starts the page afresh, which does take up a promotion.
+ * The child's second argument resets the page, and so picks up a promotion.
  */
 export function VersionPage({ page, title, about, subject, controls, children }) {
   const reply = useChoice(subject);

@@ -1,8 +1,8 @@
 import { get, v1 } from "../api.js";
-import { moment, percent, words } from "../format.js";
+import { dateTime, percent, humanise } from "../format.js";
 import { isUnderWay } from "../parts/job.js";
 import { Badge, Card, Heading, Table } from "../parts/layout.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Empty, Loaded } from "../parts/placeholders.js";
 import { usePolling, useReply } from "../replies.js";
 import { href, refOf } from "../route.js";
 import { html, useState } from "../ui.js";
@@ -32,12 +32,12 @@ function Jobs() {
       ? html`<a href=${href("models", refOf(job))}>${refOf(job)}</a>`
       : html`<a href=${href("train", job.id)}>${job.model}</a>`;
   const state = (job) => html`
-    <${Badge} tone=${TONES[job.state]}>${words(job.state)}<//>
+    <${Badge} tone=${TONES[job.state]}>${humanise(job.state)}<//>
     ${job.state === "running" && percent(job.progress)}`;
   const columns = [
     { title: "Model", cell: link },
     { title: "State", cell: state },
-    { title: "Submitted", cell: (job) => moment(job.created_at) },
+    { title: "Submitted", cell: (job) => dateTime(job.created_at) },
     { title: "By", cell: (job) => job.created_by },
   ];
   return html`

@@ -1,16 +1,14 @@
-// A training job on its way to its report.
-
 import { post, v1 } from "../api.js";
-import { moment } from "../format.js";
+import { dateTime } from "../format.js";
 import { isUnderWay, useJob } from "../parts/job.js";
 import { Card, Heading } from "../parts/layout.js";
-import { Loaded, Refusal } from "../parts/states.js";
+import { Loaded, Alert } from "../parts/placeholders.js";
 import { StudyFile } from "../parts/study-file.js";
 import { useAction } from "../replies.js";
 import { href, refOf } from "../route.js";
 import { html, useEffect } from "../ui.js";
 
-const SAID = {
+const STATE_TEXTS = {
   queued: "Waiting for a trainer…",
   running: "Fitting and validating… You can leave this page, and the job will go on.",
   succeeded: "Done.",
@@ -33,10 +31,10 @@ export function Progress({ id }) {
     <${Loaded} reply=${reply}>
       ${(job) => html`
         <${Card} title=${job.model} actions=${actions(job)}
-          about=${`Submitted by ${job.created_by}, ${moment(job.created_at)}`}>
+          about=${`Submitted by ${job.created_by}, ${dateTime(job.created_at)}`}>
           ${isUnderWay(job) && html`<progress aria-label="Progress" value=${job.progress} />`}
-          <p role="status">${SAID[job.state]}</p>
-          <${Refusal} problem=${job.error ? Error(job.error) : cancel.problem} />
+          <p role="status">${STATE_TEXTS[job.state]}</p>
+          <${Alert} problem=${job.error ? Error(job.error) : cancel.problem} />
         <//>`}
     <//>`;
 }

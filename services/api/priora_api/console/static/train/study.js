@@ -1,10 +1,10 @@
-// Writing a study. Each change is screened, so leaks are called out before anything is trained.
+// The study form. Each change is screened, so that leaks show before training.
 
-import { newToken, post, v1, withoutBlanks } from "../api.js";
+import { idempotencyKey, post, v1, withoutBlanks } from "../api.js";
 import { asOptions, Card, Labelled, Select } from "../parts/layout.js";
-import { Loading, Refusal } from "../parts/states.js";
+import { Loading, Alert } from "../parts/placeholders.js";
 import { StudyFile } from "../parts/study-file.js";
-import { submitting, useAction, useReply } from "../replies.js";
+import { formHandler, useAction, useReply } from "../replies.js";
 import { go } from "../route.js";
 import { html, useMemo, useState } from "../ui.js";
 import { Columns } from "./columns.js";
@@ -31,7 +31,7 @@ function studyOf({ structure, folds, ignore, keep, ...plain }, table) {
   });
 }
 
-export function Study({ dataset, table, glance }) {
+export function Study({ dataset, table, overview }) {
   const [draft, setDraft] = useState({
     model: nameOf(dataset.filename), target: "", positive: "", group: "", description: "",
     structure: "", folds: 5, ignore: [], keep: [],
@@ -46,11 +46,11 @@ export function Study({ dataset, table, glance }) {
 
   const screened = withoutBlanks({ model: "draft", target, group, ignore, keep });
   const screen = async (signal) =>
-    target ? post(v1`datasets/${dataset.id}/profile`, { study: screened }, { signal }) : glance;
+    target ? post(v1`datasets/${dataset.id}/profile`, { study: screened }, { signal }) : overview;
   const profile = useReply(screen, [target, group, ignore, keep]);
-  const once = useMemo(newToken, [draft]);
+  const key = useMemo(idempotencyKey, [draft]);
   const train = useAction(async () => {
-    go("train", (await post(v1`jobs`, { dataset: dataset.id, study }, { once })).id);
+    go("train", (await post(v1`jobs`, { dataset: dataset.id, study }, { key })).id);
   });
 
   const others = (names, name) => names.filter((each) => each !== name);
@@ -63,12 +63,12 @@ export function Study({ dataset, table, glance }) {
     else change({ ignore: [...ignore, name] });
   }
 
-  const targets = glance.columns.filter(({ states }) => states?.length > 1);
+  const targets = overview.columns.filter(({ states }) => states?.length > 1);
   const classes = targets.find(({ name }) => name === target)?.states ?? [];
   return html`
     <div class="split">
       <${Card} title="Study">
-        <form class="stack" onSubmit=${submitting(train.run)}>
+        <form class="stack" onSubmit=${formHandler(train.run)}>
           <${Labelled} label="Diagnosis column">
             <${Select} required value=${target} onPick=${pickTarget}
               options=${[["", "Choose…"], ...asOptions(targets.map(({ name }) => name))]} />
@@ -95,7 +95,7 @@ export function Study({ dataset, table, glance }) {
               <//>
             </div>
           </details>
-          <${Refusal} problem=${train.problem} />
+          <${Alert} problem=${train.problem} />
           <div class="row">
             <button class="primary" aria-busy=${train.busy}
               disabled=${!target || profile.pending || !profile.data}>Train</button>
@@ -103,9 +103,9 @@ export function Study({ dataset, table, glance }) {
           </div>
         </form>
       <//>
-      <${Columns} dataset=${dataset} profile=${profile.data ?? glance} draft=${draft} use=${use}>
+      <${Columns} dataset=${dataset} profile=${profile.data ?? overview} draft=${draft} use=${use}>
         ${target && profile.pending && html`<${Loading}>Looking for leaks<//>`}
-        <${Refusal} problem=${profile.problem} retry=${profile.reload} />
+        <${Alert} problem=${profile.problem} retry=${profile.reload} />
       <//>
     </div>`;
 }

@@ -2,7 +2,7 @@ import { number } from "../format.js";
 import { html, useState } from "../ui.js";
 
 /** The first `count` items, and a button that shows the rest if there are any. */
-export function useExcerpt(items, count) {
+export function useShowMore(items, count) {
   const [whole, setWhole] = useState(false);
   const toggle = items.length > count && html`
     <button class="link" onClick=${() => setWhole(!whole)}>

@@ -1,5 +1,3 @@
-// What stands in for content that is absent, on its way or refused.
-
 import { html } from "../ui.js";
 
 export const Loading = ({ children = "Loading" }) =>
@@ -8,7 +6,7 @@ export const Loading = ({ children = "Loading" }) =>
 export const Empty = ({ title, children }) =>
   html`<div class="empty"><strong>${title}</strong><div>${children}</div></div>`;
 
-export const Refusal = ({ problem, retry }) =>
+export const Alert = ({ problem, retry }) =>
   problem && html`
     <div class="notice bad row spread" role="alert">
       <p>${problem.message}</p>
@@ -17,6 +15,6 @@ export const Refusal = ({ problem, retry }) =>
 
 /** Calls its child with the data of a `useReply`, once there is any. */
 export function Loaded({ reply, children }) {
-  if (reply.problem) return html`<${Refusal} problem=${reply.problem} retry=${reply.reload} />`;
+  if (reply.problem) return html`<${Alert} problem=${reply.problem} retry=${reply.reload} />`;
   return reply.data ? children(reply.data) : html`<${Loading} />`;
 }
