@@ -1,4 +1,4 @@
-"""What validating a study costs: whole default studies, folds, and intervals."""
+"""The time that validation takes: whole default studies, folds, and intervals."""
 
 import os
 import time
@@ -36,8 +36,7 @@ def tables() -> Iterator[Table]:
     yield Table(
         "A default study",
         "CPU seconds on one thread, with only the target named: the network, logistic regression "
-        "and a random forest, on five folds and on all rows, and both forms of the report. The "
-        "target is seconds, not minutes, for a few hundred rows.",
+        "and a random forest, on five folds and on all rows, and both forms of the report.",
         ["Table", "Rows", "Columns", "Profile", "Network", "Baselines", "Report", "Whole study"],
         [
             *(_study(name, _read(name), target) for name, target in COHORTS.items()),
@@ -49,7 +48,7 @@ def tables() -> Iterator[Table]:
         "CPU milliseconds. Five stratified folds of groups of three rows, beside scikit-learn's "
         f"`StratifiedGroupKFold`. A 95% interval for an AUC from {RESAMPLES:,} resamples, beside "
         "`scipy.stats.bootstrap` with the vectorised Mann-Whitney statistic; on 70,000 rows the "
-        "peer makes 100 resamples and its time is scaled. The target is 2x.",
+        "peer makes 100 resamples and its time is scaled.",
         ["Task", "Rows", "Priora", "Peer", "Ratio"],
         [task(rows) for task in (_folds, _interval) for rows in (300, 70_000)],
     )
@@ -89,13 +88,13 @@ def _interval(rows: int) -> list[str]:
     risks = random.random(rows)
     outcomes, resamples = random.random(rows) < risks, min(RESAMPLES, 7_000_000 // rows)
 
-    def area(cases: np.ndarray, others: np.ndarray, axis: int) -> np.ndarray:
+    def auc(cases: np.ndarray, others: np.ndarray, axis: int) -> np.ndarray:
         ranks = stats.rankdata(np.concatenate([cases, others], axis), axis=axis)
         count = cases.shape[axis]
         return np.asarray((ranks[..., :count].mean(axis) - (count + 1) / 2) / others.shape[axis])
 
     samples = risks[outcomes], risks[~outcomes]
-    peer = partial(stats.bootstrap, samples, area, n_resamples=resamples, method="percentile")
+    peer = partial(stats.bootstrap, samples, auc, n_resamples=resamples, method="percentile")
     ours = cpu_seconds(lambda: interval(Bootstrap.of(np.arange(rows), 0).auc(outcomes, risks)))
     return _ratio("Interval", rows, ours, cpu_seconds(peer) * RESAMPLES / resamples)
 

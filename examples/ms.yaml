@@ -2,7 +2,7 @@
 # doi:10.36922/aih.4255, with tuning repeated inside each fold.
 #
 # The table is by Pineda and Flores Rivera: Mendeley Data, doi:10.17632/8wk5hjx7x2.1. Its row number
-# and its two EDSS columns give the outcome away. Priora finds that itself, and leaves them out.
+# and its two EDSS columns leak the outcome. Screening detects that, and leaves them out.
 #
 #   priora train ms_conversion.csv --study examples/ms.yaml
 model: ms-conversion

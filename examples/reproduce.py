@@ -1,11 +1,11 @@
-"""Sets three papers' figures beside Priora's, under their protocols and under the honest one.
+"""Compares three papers' figures with Priora's, under their protocols and nested cross-validation.
 
     python examples/reproduce.py als
     python examples/reproduce.py parkinson parkinson_voice.csv
     python examples/reproduce.py ms ms_conversion.csv
 
-The published protocols choose findings or parameters on the rows that they then score, or let one
-person's recordings into both sides of a fold. They exist only here: no study file can ask for them.
+The published protocols leak: they select or tune on the rows that they score, or put one person in
+both the training and the test set. They exist only here, and no study file can ask for them.
 """
 
 import argparse
@@ -32,7 +32,7 @@ from priora_trainer.cohort import Cohort
 from priora_trainer.experiment import Experiment
 from priora_trainer.selection import select_findings
 
-Row = Sequence[str]
+type Row = Sequence[str]
 
 ALS_TABLE = Path(priora.__file__).parent / "demo" / "als_synthetic.csv"
 ALS_ACCURACY = {
@@ -62,7 +62,7 @@ def als(frame: pd.DataFrame) -> Iterator[Row]:
     for plan in (study, default):
         files, cohort = train(frame, plan), Experiment(frame, plan).cohort
         for name, held_out in json.loads(files["report.json"])["scores"].items():
-            own = scores.accuracy(cohort.labels, answers(files, name, cohort))
+            own = scores.accuracy(cohort.labels, predict(files, name, cohort))
             titles = (name, str(ALS_ACCURACY[name])) if plan is study else ("default network", "")
             yield *titles, f"{own:.3f}", estimate(held_out["accuracy"])
 
@@ -83,30 +83,30 @@ def parkinson(frame: pd.DataFrame) -> Iterator[Row]:
     ):
         study = example("parkinson", baselines=[classifier], selection=selection)
         runs = [selected_on_all_rows(table, study, seed) for seed in range(SHUFFLES)]
-        flawed = f"{np.mean(runs):.3f} ({min(runs):.3f} to {max(runs):.3f})"
-        yield title, published, flawed, estimate(honest(table, study)[classifier]["accuracy"])
-    network = honest(frame, example("parkinson", baselines=[]))["network"]
+        leaky = f"{np.mean(runs):.3f} ({min(runs):.3f} to {max(runs):.3f})"
+        yield title, published, leaky, estimate(nested_scores(table, study)[classifier]["accuracy"])
+    network = nested_scores(frame, example("parkinson", baselines=[]))["network"]
     yield "Default network", "", "", estimate(network["accuracy"])
 
 
 def ms(frame: pd.DataFrame) -> Iterator[Row]:
     study = example("ms")
-    cohort, held_out = Experiment(frame, study).cohort, honest(frame, study)
+    cohort, held_out = Experiment(frame, study).cohort, nested_scores(frame, study)
     yield "AUC", "Published", "Published protocol", "Honest protocol"
     yield "network", "", "", estimate(held_out["network"]["auc"])
     for candidate in candidates(study):
-        name, flawed = candidate.name, tuned_on_all_rows(cohort, candidate, study)
-        yield name, MS_AUC.get(name, ""), f"{flawed:.3f}", estimate(held_out[name]["auc"])
+        name, leaky = candidate.name, tuned_on_all_rows(cohort, candidate, study)
+        yield name, MS_AUC.get(name, ""), f"{leaky:.3f}", estimate(held_out[name]["auc"])
 
 
 def selected_on_all_rows(frame: pd.DataFrame, study: Study, seed: int) -> float:
-    """Accuracy as Saeed et al. measure it: select first, then deal recordings into folds."""
+    """Accuracy as Saeed et al. measure it: select first, then split recordings into folds."""
     cohort = Experiment(frame, study).cohort
     cohort = replace(cohort, groups=np.arange(len(cohort)))
     chosen = select_findings(cohort, study.selection[0], seed)
     candidate = replace(candidates(study)[0], selection=None)
-    answered = cross_validated(cohort.narrowed(chosen), candidate, study.validation.folds, seed)
-    return scores.accuracy(cohort.labels, answered)
+    predicted = cross_validated(cohort.narrowed(chosen), candidate, study.validation.folds, seed)
+    return scores.accuracy(cohort.labels, predicted)
 
 
 def tuned_on_all_rows(cohort: Cohort, candidate: Candidate, study: Study) -> float:
@@ -118,12 +118,11 @@ def tuned_on_all_rows(cohort: Cohort, candidate: Candidate, study: Study) -> flo
 
 
 def cross_validated(cohort: Cohort, candidate: Candidate, folds: int, seed: int) -> Any:
-    answered = np.empty((len(cohort), len(cohort.codebook.target.states)))
+    predicted = np.empty((len(cohort), len(cohort.codebook.target.states)))
     for training, test in cohort.folds(folds, seed):
-        answered[test] = candidate.fit(cohort.take(training), seed).probabilities(
-            cohort.values[test]
-        )
-    return answered
+        fitted = candidate.fit(cohort.take(training), seed)
+        predicted[test] = fitted.probabilities(cohort.values[test])
+    return predicted
 
 
 def example(name: str, **changes: Any) -> Study:
@@ -135,15 +134,14 @@ def train(frame: pd.DataFrame, study: Study) -> dict[str, bytes]:
     return experiment.conclude({step: experiment.run(step) for step in experiment.steps})
 
 
-def honest(frame: pd.DataFrame, study: Study) -> Any:
+def nested_scores(frame: pd.DataFrame, study: Study) -> Any:
     return json.loads(train(frame, study)["report.json"])["scores"]
 
 
-def answers(files: Mapping[str, bytes], name: str, cohort: Cohort) -> Any:
+def predict(files: Mapping[str, bytes], name: str, cohort: Cohort) -> Any:
     if name != "network":
         return Baseline.from_bytes(files[f"baselines/{name}"]).probabilities(cohort.values)
-    model = load_model(files.__getitem__)
-    return model.probabilities(cohort.values)
+    return load_model(files.__getitem__).probabilities(cohort.values)
 
 
 def estimate(score: Mapping[str, float]) -> str:
