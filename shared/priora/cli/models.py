@@ -135,7 +135,7 @@ def export(
     force: t.Force = False,
 ) -> None:
     """Save a version's network as a file."""
-    from priora.formats import format_of
+    from priora.serialization import format_of
 
     destination, format = t.output_path(file, force), format_of(file.name)
     destination.write_bytes(t.connect_for(model).export(model, format))

@@ -14,7 +14,7 @@ from priora_trainer.baselines import candidates
 from priora_trainer.cohort import Cohort
 from priora_trainer.experiment.step_results import pack, pack_fold, unpack, unpack_fold
 from priora_trainer.experiment.thresholds import with_decision
-from priora_trainer.learning import arc_strengths, learn_model
+from priora_trainer.learning import learn_model, learn_with_strengths
 from priora_trainer.report.builder import version_files
 from priora_trainer.report.held_out import HeldOutPredictions, predict_held_out, predict_network
 from priora_trainer.report.results import NETWORK, FitSummary, TrainingSummary, ValidationResults
@@ -23,7 +23,7 @@ from priora_trainer.selection import select_findings, selection_bounds
 
 
 class Experiment:
-    """Cross-validation of a study's network and baselines, as steps that can run in any order.
+    """Cross-validates a study's classifiers, in steps that can run in any order.
 
     A step fits one classifier, with its selection and tuning, on one fold's training rows or on all
     rows. Its result depends only on the table, the study and its name. `steps` is longest first.
@@ -88,11 +88,12 @@ class Experiment:
         # A finding that experts mention is kept, even if it is not selected.
         kept = {*select_findings(training, selection, seed), *(name for name, _ in plan.mentions())}
         findings = tuple(name for name in names if name in kept)
-        model = learn_model(training, plan, seed, [name for name in names if name not in kept])
+        dropped = [name for name in names if name not in kept]
         if fold is not None:
+            model = learn_model(training, plan, seed, dropped)
             test = self.cohort.take(self._test_rows[fold])
             return pack_fold(FitSummary(findings), predict_network(model, test, seed=fold))
-        strengths = arc_strengths(training.narrowed(findings), plan, seed)
+        model, strengths = learn_with_strengths(training, plan, seed, dropped)
         arcs = orjson.dumps([(*arc, float(share)) for arc, share in sorted(strengths.items())])
         note = " ".join(selection_bounds(training, selection)) or None
         return pack(FitSummary(findings, note=note), {**model_files(model), "strengths": arcs})

@@ -118,7 +118,7 @@ def importance(results: ValidationResults) -> list[ReportSection]:
 
 
 def choices(training: TrainingSummary, findings: int) -> ReportSection:
-    """Each classifier's selected findings and parameters, and selection frequency over folds."""
+    """Selected findings and tuned parameters, in the final fit and over the folds."""
     section = {}
     for name, final in training.final_fits.items():
         folds = training.fold_fits[name]

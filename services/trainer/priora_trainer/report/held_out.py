@@ -84,7 +84,7 @@ def _importance(model: Model, cohort: Cohort) -> Floats:
     information = model.states.by_finding(rel_entr(likelihoods, marginals) @ model.base_rate)
     with_all, with_none = loss(columns >= 0), loss(columns < 0)
     importance = np.zeros((len(columns), 2))
-    names = np.array(list(model.codebook.position))  # these break ties, and rounding error does not
+    names = np.array(list(model.codebook.position))  # break ties, whatever the rounding
     for column in np.lexsort((names, -information.round(12)))[:_MAX_RANKED_FINDINGS]:
         importance[column] = loss(columns != column) - with_all, with_none - loss(columns == column)
     return importance

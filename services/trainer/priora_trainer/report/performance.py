@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from sklearn.metrics import average_precision_score
 
 from priora import scores
 from priora.numerics.arrays import Floats, Indices
@@ -17,7 +18,7 @@ type Draws = dict[str, Floats]
 
 _COMPARED = ("auc", "accuracy", "log_loss", "brier")
 _THRESHOLDS = np.arange(1, 100, 2) / 100  # of the decision curve
-_CURVE_POINTS = 100  # kept of each ROC curve: enough to look smooth
+_CURVE_POINTS = 100  # enough for a smooth ROC curve
 
 
 def performance(results: ValidationResults) -> ReportSection:
@@ -146,15 +147,18 @@ def _curves(results: ValidationResults, k: int) -> ReportSection:
     for name, held_out in results.predictions.items():
         risks = np.ascontiguousarray(held_out.probabilities[:, k])
         points = scores.operating_points(outcomes, risks)
-        # The ROC curve is thinned evenly along its length, in city-block distance.
+        # Keeps points evenly spaced along the ROC curve.
         length = np.nan_to_num(points["sensitivity"]) + np.nan_to_num(points["fpr"])
         marks = np.linspace(0, length[-1], _CURVE_POINTS)
         kept = np.unique(np.searchsorted(length, marks))
         slope, intercept = map(results.bootstrap.fit, scores.calibration_fits(outcomes, risks))
         bins = int(np.clip(len(results.cohort) // 30, 3, 10))  # deciles, if each has 30 rows
+        precision = average_precision_score(outcomes, risks) if outcomes.any() else None
         curves[name] = {
             "operating_points": {key: values[kept] for key, values in points.items()},
-            "average_precision": scores.average_precision(points),
+            "average_precision": average_precision_score(outcomes, risks)
+            if outcomes.any()
+            else None,
             "calibration": {
                 **scores.calibration_curve(outcomes, risks, bins),
                 "slope": interval(slope),

@@ -66,7 +66,7 @@ def _training(registry: Registry, kind: str, document: Document, dataset: str | 
 
 
 def _study_of(version: Version) -> Document:
-    """An imported network has no study, so it gets a minimal one."""
+    """An imported network has none."""
     minimal = {"model": version.model, "target": version.summary["target"]}
     study: Document = version.provenance.get("study", minimal)
     return study
