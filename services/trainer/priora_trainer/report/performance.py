@@ -156,9 +156,7 @@ def _curves(results: ValidationResults, k: int) -> ReportSection:
         precision = average_precision_score(outcomes, risks) if outcomes.any() else None
         curves[name] = {
             "operating_points": {key: values[kept] for key, values in points.items()},
-            "average_precision": average_precision_score(outcomes, risks)
-            if outcomes.any()
-            else None,
+            "average_precision": precision,
             "calibration": {
                 **scores.calibration_curve(outcomes, risks, bins),
                 "slope": interval(slope),
