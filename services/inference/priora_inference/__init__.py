@@ -1,1 +1,1 @@
-"""The inference service: stateless answers from immutable versions, for the gateway alone."""
+"""The inference service: stateless queries of immutable versions. Only the gateway calls it."""

@@ -22,10 +22,10 @@ from priora_inference.model_cache import ModelCache
 from priora_inference.questions import QUESTIONS, Answer
 
 _HEAVY_AT_ONCE = 4
-"""A question may use the whole memory budget, so few that could need much run at once."""
+"""Each may use the whole memory budget, so this bounds the process's memory."""
 _LIGHT_BYTES = 2**22
 """At this size, even a full thread pool of questions needs only about a gigabyte."""
-_UNBOUNDED = ("joint", "most-probable", "sample")
+_UNBOUNDED = ("joint", "most-probable", "sample")  # their cost depends on the request
 
 
 def create_app(settings: Settings) -> Flask:
@@ -34,7 +34,7 @@ def create_app(settings: Settings) -> Flask:
     registry = Registry(settings)
     models = ModelCache(registry.versions, settings.cache_bytes, settings.max_question_bytes)
     heavy_slots = threading.Semaphore(_HEAVY_AT_ONCE)
-    in_turn(warm)  # no request, not even a probe, is taken until this is done
+    in_turn(warm)  # compiles the kernels before any request or probe is served
     app = Service(__name__, registry.check)
     app.request_id_pattern = re.compile(r"[\w.:,-]+", re.ASCII)  # a batch lists all its requests
 

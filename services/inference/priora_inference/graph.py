@@ -12,8 +12,8 @@ from priora.errors import InvalidInput, suggestion
 from priora.model import Model, SubtypeModel
 
 _WIDTH, _TITLE, _BAR, _MOST_BARS, _CHART = 208, 36, 20, 8, 68
-"""A box has room for a title and for a bar for each state, in pixels, as in the console's
-`network.css`. Knots and subtypes share one chart."""
+"""Pixel sizes of a node, as in the console's `network.css`: a title, and a bar for each state.
+Knots or subtypes get one chart instead of bars."""
 
 
 def table(
@@ -38,7 +38,7 @@ def table(
 
 
 def graph(model: Model, strengths: list[tuple[str, str, float | None]]) -> dict[str, Any]:
-    """`strengths` has the parent, the child and the bootstrap strength of arcs that have one."""
+    """`strengths` lists (parent, child, bootstrap strength) for the arcs that have one."""
     from priora import drawing  # it imports networkx and SciPy, which predictions do not need
 
     strength_of = {(parent, child): strength for parent, child, strength in strengths}
@@ -107,7 +107,7 @@ def _influence(model: Model, parent: str, child: str) -> float:
     """The greatest total variation distance between the child's distributions under two states of
     the parent, averaged over the states of the other parents.
 
-    The class acts through the subtype too, so for its arcs the other parents are summed out.
+    The class acts through the subtype too, so for its arcs the other parents are marginalised.
     """
     network, position = model.network, model.codebook.position
     if parent not in position and model.subtype in network.parents[child]:

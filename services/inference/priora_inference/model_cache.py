@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from priora.baselines import Baseline
 
 _OVERHEAD_BYTES = 2**20
-"""What a loaded model costs beyond its files, roughly. It bounds how many small ones are kept."""
+"""A loaded model's rough memory beyond its files. It bounds how many small ones are cached."""
 
 
 class _Loaded(NamedTuple):
@@ -22,11 +22,11 @@ class _Loaded(NamedTuple):
 
 
 class ModelCache:
-    """Versions never change, so nothing here can be stale."""
+    """Versions are immutable, so entries need no invalidation."""
 
     def __init__(self, versions: Versions, budget: int, question_bytes: int) -> None:
         self._versions, self._question_bytes = versions, question_bytes
-        # One that is over the budget fills the whole cache, which beats loading it for each call.
+        # An oversized entry evicts all others, which beats reloading it for each call.
         kept: LRUCache[Any, _Loaded] = LRUCache(budget, lambda loaded: min(loaded.size, budget))
         self._get = cached(kept, condition=Condition())(self._load)
 
@@ -50,6 +50,6 @@ class ModelCache:
             model = load_model(read)
             network = model.network.with_memory_budget(self._question_bytes)
             return _Loaded(replace(model, network=network), sum(sizes))
-        from priora.baselines import Baseline  # scikit-learn is slow to import, and seldom needed
+        from priora.baselines import Baseline  # seldom needed
 
         return _Loaded(Baseline.from_bytes(read(f"baselines/{classifier}")), sum(sizes))

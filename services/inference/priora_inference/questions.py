@@ -37,7 +37,7 @@ def most_probable(model: Model, targets: list[str] | None = None, **given: Any) 
 def probability(model: Model, **given: Any) -> Answer:
     """JSON has no minus infinity, so impossible evidence has a null logarithm."""
     logarithm = model.network.log_probability(**_network_evidence(model, **given))
-    if logarithm > -math.inf and given.get("do"):  # it can move the base rate that is divided by
+    if logarithm > -math.inf and given.get("do"):  # `do` can change the normalising constant
         population = _network_evidence(model, do=given["do"], prevalence=given.get("prevalence"))
         logarithm -= model.network.log_probability(**population)
     return {"probability": math.exp(logarithm), "log_probability": logarithm}
@@ -135,7 +135,7 @@ def _network_evidence(
     if prevalence is not None:
         target = model.codebook.target.name
         weights = _prevalence_likelihood(model, prevalence, given["likelihoods"].get(target))
-        if given["do"].get(target) is None:  # a class that is set has no prevalence
+        if given["do"].get(target) is None:  # `do` on the class overrides its prior
             given["likelihoods"][target] = weights
     return given
 
@@ -165,7 +165,7 @@ def _multiply(
 
 
 def _knot_likelihoods(model: Model, evidence: Mapping[str, Any]) -> dict[str, list[float]]:
-    """The likelihoods, as `predict` has them, of findings with knots. Of a list, any may hold."""
+    """Soft evidence for findings with knots, as in `predict`. A list is a disjunction."""
     found = {}
     for name, raw in evidence.items():
         finding = _variable(model, name)
@@ -177,7 +177,7 @@ def _knot_likelihoods(model: Model, evidence: Mapping[str, Any]) -> dict[str, li
 
 
 def _unobserved(model: Model, evidence: Mapping[str, Any] | None = None, **given: Any) -> list[str]:
-    """The variables that are neither set nor known to be in one state or at one value."""
+    """The variables that are neither intervened on nor observed in a single state."""
     known = {name for name, raw in (given.get("do") or {}).items() if _one_state(model, name, raw)}
     known |= {n for n, raw in (evidence or {}).items() if isinstance(_states(model, n, raw), str)}
     return [name for name in model.network.states if name not in known]

@@ -1,4 +1,4 @@
-"""From patients' records to answers that a clinician can act on."""
+"""Diagnoses of records: probabilities, intervals, explanations and next tests."""
 
 from priora.diagnosis.reply import EXTRAS, diagnose, diagnose_parsed, warm
 from priora.diagnosis.risk_curves import risk_curve

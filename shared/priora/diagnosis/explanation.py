@@ -20,12 +20,12 @@ from priora.text.phrases import percent
 from priora.text.spelling import text
 
 MAX_EXACT = 10
-"""Up to this many findings, every subset is tried."""
+"""Up to this many findings, all 2^n subsets are evaluated."""
 
 _SUBSETS = 1 << MAX_EXACT
 """Sampling evaluates about as many subsets as the largest exact case."""
-_MIN_ORDERS = 8
-_NAMED_FINDINGS = 3
+_MIN_ORDERS = 8  # trades variance against time when there are hundreds of findings
+_NAMED_FINDINGS = 3  # keeps the sentence short
 _NEGLIGIBLE = 0.0005
 """A smaller value would be printed as 0.0 points."""
 

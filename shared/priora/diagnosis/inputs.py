@@ -17,7 +17,7 @@ _UNKNOWN = array("d", [math.nan])
 def spans_of(model: Model, records: Sequence[ParsedRecord]) -> Floats:
     """The model's evidence: records by findings by 2."""
     shape = len(records), len(model.codebook.findings)
-    # Setting one element of an `array` is several times as quick as one of NumPy's.
+    # Setting one element of an `array` is several times faster than in NumPy.
     lows, highs = _UNKNOWN * math.prod(shape), _UNKNOWN * math.prod(shape)
     for row, record in enumerate(records):
         start = row * shape[1]

@@ -8,13 +8,13 @@ import numpy as np
 from priora.diagnosis.posterior import Diagnosis, by_class
 
 MIN_DETAILED, MAX_RESULTS = 3, 40
-"""The first tests always list their results, and later ones until this many have been listed."""
+"""To bound the reply, tests after the first few list results only up to this total."""
 
 
 def next_tests(diagnosis: Diagnosis) -> list[dict[str, Any]]:
     """A test's information is its mutual information with the class, in bits, given the findings.
 
-    A result's chance is that within each class, weighted by the served probabilities.
+    P(result) is the sum over classes of P(result | class, findings) * served P(class).
     """
     model, patient, classes = (
         diagnosis.model,
@@ -32,7 +32,7 @@ def next_tests(diagnosis: Diagnosis) -> list[dict[str, Any]]:
         axis=1
     )
     chances = chances[possible]
-    information = np.bincount(columns, chances * divergences, len(unknown)).round(12)
+    information = np.bincount(columns, chances * divergences, len(unknown)).round(12)  # float noise
 
     findings, costs = model.codebook.findings, model.decision.costs
     default_cost = median(costs.values()) if costs else 1.0

@@ -34,7 +34,7 @@ class Diagnosis:
         return self.model.codebook.target.states.index(positive)
 
     def interval(self) -> dict[str, dict[str, float]] | None:
-        """None for a network that came without counts."""
+        """None for a network without counts."""
         if (ends := self.model.interval(self.patient, self.prevalence)) is None:
             return None
         named = zip(self.model.codebook.target.states, ends.tolist(), strict=True)

@@ -42,7 +42,7 @@ def diagnose(
     prevalence: Prevalence | None = None,
     baseline: BaselineLike | None = None,
 ) -> list[Result]:
-    """A JSON-ready answer for each raw record, or the error that is that record's alone.
+    """A JSON-ready answer for each raw record, or that record's error.
 
     A `baseline` is served in place of the network. An error in the other arguments is raised.
     """
@@ -76,7 +76,7 @@ def diagnose_parsed(
 
 
 def warm() -> None:
-    """Compile every kernel that a reply needs, so that no patient waits for it."""
+    """Compile every kernel that a reply needs, so that no request waits for the JIT."""
     engine.warm()
     for model in tiny_models():
         diagnose(model, [{"finding": "yes"}], include=EXTRAS)

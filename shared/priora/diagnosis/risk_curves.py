@@ -17,7 +17,7 @@ from priora.numerics.arrays import Floats
 
 Value = float | str
 
-STEPS = 4
+STEPS = 4  # trades a smooth curve against the reply's size
 
 _LOW_MIDDLE_HIGH = (0.1, 0.5, 0.9)
 _MINORITY = 1 / 3
@@ -87,8 +87,8 @@ def knots_of(variable: Variable) -> tuple[float, ...]:
 def usual_range(model: Model, variable: Variable) -> tuple[float, float] | None:
     """The first and last knot that are not outliers, if there are several.
 
-    A knot is an outlier if it is further from the middle 95% of patients than that part is wide, as
-    a mistyped blood pressure of 16020 is.
+    A knot is an outlier if it lies more than one width beyond the central 95% range, like a
+    mistyped blood pressure of 16020.
     """
     knots = knots_of(variable)
     if len(knots) < 2:
@@ -122,8 +122,7 @@ def _values(variable: Variable, steps: int) -> list[Value]:
 
 
 def _typical_values(model: Model, variable: Variable) -> Sequence[Value]:
-    """All of a few states. Of many, a low, a middle and a high one if they have an order, and
-    else the commonest."""
+    """Every state if there are few. Otherwise three quantiles if ordered, else the commonest."""
     values = _values(variable, 1)
     if len(values) <= _MAX_LINES:
         return values
@@ -159,7 +158,7 @@ def _quantiles(shares: Floats, levels: Sequence[float]) -> list[int]:
 
 
 def _plotted(model: Model, lines: Floats) -> list[str]:
-    """One class if two mirror each other or there are several lines, and else those that move most.
+    """One class if the target is binary or there are several lines, else those that vary most.
 
     `lines` is lines by classes by values.
     """

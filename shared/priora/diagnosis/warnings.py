@@ -11,7 +11,7 @@ from priora.model import Model
 from priora.numerics.arrays import Floats
 from priora.numerics.kernels import kernel
 
-_NAMED_FINDINGS = 3
+_NAMED_FINDINGS = 3  # keeps the message short
 
 
 def warning(code: str, fields: Iterable[str], message: str) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def outside_training_range(codebook: Codebook, record: ParsedRecord) -> Iterator
 def conflicts(model: Model, spans: Floats) -> dict[int, dict[str, Any]]:
     """Warnings, by row, for findings that are far rarer together than apart (Jensen's measure).
 
-    The exact measure is computed only for rows whose naive Bayes approximation passes half the
+    The exact measure is computed only for rows whose naive Bayes approximation exceeds half the
     limit.
     """
     if (table := model.likelihoods_and_shares) is None:

@@ -17,7 +17,7 @@ from priora.numerics.arrays import Codes, Floats, Indices, normalised
 from priora.numerics.kernels import kernel
 
 CONFLICT_LIMIT = math.log(20)
-"""By Markov's inequality, at most one in 20 of a network's own patients can be past this."""
+"""By Markov's inequality, at most one in 20 records drawn from the network exceed this."""
 
 _SPANS_PER_BLOCK = 1 << 19
 """Rows are processed in blocks whose evidence takes 8 MB."""
@@ -25,7 +25,7 @@ _SPANS_PER_BLOCK = 1 << 19
 
 @dataclass(frozen=True)
 class Decision:
-    """What a study says about acting on a diagnosis.
+    """A study's decision rule and test costs.
 
     `threshold` and `undecided` are probabilities of the `positive` class. `sensitivity` is set if
     the threshold was chosen to reach it. `costs` are those of measuring each finding.
@@ -57,8 +57,8 @@ class Patient:
 class Model:
     """A codebook, and a Bayesian network over its variables and perhaps some latent ones.
 
-    The diagnosis is the network's posterior of the target. Findings in more conflict than
-    `conflict_limit` get a warning.
+    The diagnosis is the network's posterior of the target. A conflict measure above
+    `conflict_limit` gives a warning.
 
     A kind of model is a subclass with its own `kind`, listed in `storage`. It may override the five
     methods under "The protocol", to be quicker or to give intervals.
@@ -66,7 +66,7 @@ class Model:
 
     kind: ClassVar[str] = "network"
     is_its_network: ClassVar[bool] = True
-    """False only for versions of format 1 that were calibrated after their network."""
+    """False only for versions of format 1 with post-hoc calibration."""
 
     codebook: Codebook
     network: Network
@@ -114,7 +114,7 @@ class Model:
         return self.network.posteriors_of_codes(self.codebook.target.name, *self.evidence(spans))
 
     def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
-        """For one record, and then after each toggle, which hides or restores one finding."""
+        """The posterior, then that after each toggle, which hides or restores one finding."""
         hidden, step = np.zeros((1, len(spans)), bool), _SPANS_PER_BLOCK // (len(spans) + 1) + 1
         answers = [self.posteriors(spans[None])]
         for start in range(0, len(toggles), step):
@@ -124,7 +124,7 @@ class Model:
         return np.concatenate(answers)
 
     def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
-        """The diagnosis once each of these states, of unknown findings, has been seen."""
+        """The posterior after observing each of these states of unknown findings."""
         return normalised(patient.likelihoods[states] * patient.posterior)
 
     def log_probabilities(self, spans: Floats) -> Floats:
@@ -147,7 +147,7 @@ class Model:
 
     @cached_property
     def subtype(self) -> str | None:
-        """Only the default model has one. It is no part of a record, and has no test."""
+        """The name of the latent variable, which only the default model has."""
         return None
 
     @cached_property
@@ -156,7 +156,7 @@ class Model:
 
     @cached_property
     def base_rate(self) -> Floats:
-        """The probability of each class when nothing is known."""
+        """The prior probability of each class."""
         target = self.codebook.target.name
         if not self.network.parents[target]:
             return self.network.tables[target].copy()
@@ -168,7 +168,7 @@ class Model:
         return dict(zip(self.codebook.target.states, self.base_rate.tolist(), strict=True))
 
     def at_prevalence(self, probabilities: Floats, prevalence: Floats | None) -> Floats:
-        """Bayes' rule with another prior, assuming that each class looks the same at every site."""
+        """Label-shift correction: Bayes' rule with a new prior, and P(findings | class) fixed."""
         if prevalence is None:
             return probabilities
         shift = prevalence / np.where(self.base_rate > 0, self.base_rate, 1)
@@ -182,8 +182,8 @@ class Model:
 
     @cached_property
     def likelihoods_and_shares(self) -> Floats | None:
-        """`likelihoods`, kept above zero, and a last column for all classes together. It is None if
-        they are past the memory budget."""
+        """`likelihoods`, floored so that logarithms are finite, and the marginal P(state) as a last
+        column. None if they exceed the memory budget."""
         try:
             floored = np.maximum(self.likelihoods, 1e-12)
         except TooLarge:
@@ -212,7 +212,7 @@ class Model:
 
     @cached_property
     def _shares(self) -> Floats:
-        """Only knots need them, and a large network may not be able to afford them."""
+        """Marginal P(state). Only knots need it, and it may exceed the memory budget."""
         return self.likelihoods @ self.base_rate if self.states.has_knots else np.empty(0)
 
     @cached_property
@@ -237,7 +237,7 @@ class _Positions(NamedTuple):
 
 @kernel
 def _evidence(spans: Floats, findings: Indices, first: Indices) -> tuple[Codes, Floats]:
-    """A span of just one state is a code. The likelihoods have no rows until another is met."""
+    """A span of one state is hard evidence, a code. Likelihoods are allocated only if needed."""
     codes, likelihoods = np.full((len(spans), len(first) - 1), -1, np.int32), np.ones((0, 0))
     for row in range(len(spans)):
         for column, variable in enumerate(findings):

@@ -30,8 +30,8 @@ _FINDING = np.dtype([(name, np.int64) for name in ("kind", "first", "states", "p
 
 
 class StateIndex:
-    """`first` has each finding's place in the list. `columns` and `codes` have each state's
-    finding, and its number there."""
+    """`first` has each finding's offset in the list. `columns` and `codes` have each state's
+    finding, and its index within it."""
 
     def __init__(self, findings: Sequence[Variable]) -> None:
         self.sizes = np.array([len(finding.states) for finding in findings], dtype=np.intp)
@@ -56,7 +56,7 @@ class StateIndex:
 
     def spans(self, values: Floats, highs: Floats | None, shares: Floats) -> Floats:
         """Rows by findings by start and stop. Where `highs` is not NaN, it and the value are the
-        ends of a bound. `shares` has each state's probability when nothing is known."""
+        ends of a bound. `shares` has each state's marginal probability."""
         values = np.ascontiguousarray(values, np.float64)
         highs = values if highs is None else np.ascontiguousarray(highs, np.float64)
         if values.shape[1:] != self.sizes.shape or highs.shape != values.shape:
@@ -68,7 +68,7 @@ class StateIndex:
         return _weights(spans, self.columns, self.codes)
 
     def of(self, column: int) -> slice:
-        """Where a finding's states are."""
+        """The slice of a finding's states."""
         return slice(self.first[column], self.first[column] + self.sizes[column])
 
     def sums(self, table: Floats, spans: Floats) -> Floats:
@@ -115,7 +115,7 @@ def _spans(
                 if bounded:
                     start = min(_edge(points, ties, first, count, low), count - 1)
                     stop = max(_edge(points, ties, first, count, np.nextafter(high, np.inf)), 1)
-                if stop - start < 1:  # a narrow bound counts as its middle
+                if stop - start < 1:  # a narrow bound counts as its midpoint
                     middle = low / 2 + high / 2 if bounded else low
                     start = _position(points, shares, first, count, middle)
                     stop = start + 1
@@ -127,14 +127,14 @@ def _spans(
 
 @inline
 def _fraction(points: Floats, below: int, value: float) -> float:
-    """How far a value lies towards the next knot. Halving first keeps it from overflowing."""
+    """The linear interpolation weight of the next knot. Halving first avoids overflow."""
     return float((value / 2 - points[below] / 2) / (points[below + 1] / 2 - points[below] / 2))
 
 
 @inline
 def _position(points: Floats, shares: Floats, first: int, count: int, value: float) -> float:
-    """Jeffrey's rule: known alone, a value a third of the way up leaves its two knots with
-    probabilities 2/3 and 1/3. So each knot's likelihood is that part over its share."""
+    """Jeffrey's rule: observed alone, a value a third of the way up gives its two knots posteriors
+    of 2/3 and 1/3. So a knot's likelihood is its interpolation weight / its marginal."""
     knot = _bin_index(points[first : first + count], value) - 1
     if knot < 0 or knot == count - 1:
         return float(max(knot, 0))
@@ -146,9 +146,9 @@ def _position(points: Floats, shares: Floats, first: int, count: int, value: flo
 
 @inline
 def _edge(points: Floats, ties: Floats, first: int, count: int, value: float) -> float:
-    """Where the axis divides between the patients below a value and the rest.
+    """The point on the span axis that separates patients below a value from the rest.
 
-    Those who are tied at a knot fill the middle of its state. The outer knots stay whole.
+    Patients tied at a knot fill the middle of its state. The outer knots stay whole.
     """
     knot = _bin_index(points[first : first + count], np.nextafter(value, -np.inf)) - 1
     if knot < 0 or knot == count - 1:
@@ -176,8 +176,8 @@ def _weights(spans: Floats, columns: Indices, codes: Indices) -> Floats:
 
 @kernel
 def weighted_sums(table: Floats, first: Indices, columns: Indices, spans: Floats) -> Floats:
-    """Rows by `columns` by the parts of `table`: its rows from `first` on, one for each state of
-    that finding, summed by their likelihoods. An unknown finding gets zeros."""
+    """sums[row, j] = the sum over states s of likelihood(s) * table[first[j] + s], for the finding
+    `columns[j]`. An unknown finding gets zeros."""
     sums = np.zeros((len(spans), len(first), table.shape[1]))
     for row in range(len(spans)):
         for at, column in enumerate(columns):

@@ -39,7 +39,7 @@ class Registry:
     def publish(
         self, session: Session, model: str, draft: Draft, origin: str, actor: str
     ) -> Version:
-        """Numbers a draft, and makes it the candidate, unless its `origin` has published before."""
+        """Numbers a draft, and makes it the candidate. Idempotent for each `origin`."""
         version = self.versions.publish(session, model, draft, origin, actor)
         if version.files == draft.files:
             point_within(session, CANDIDATE, version, actor)

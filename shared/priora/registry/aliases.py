@@ -15,7 +15,7 @@ from priora.registry.recent import outwait_readers, ttl_cached
 from priora.registry.versions import Lineage, Version, Versions
 
 PRODUCTION, CANDIDATE, SHADOW = "production", "candidate", "shadow"
-_ROLLBACKS_KEPT = 100
+_ROLLBACKS_KEPT = 100  # bounds the row's size
 
 
 class Alias(Base):
@@ -62,7 +62,7 @@ class Aliases:
         return alias
 
     def roll_back(self, model: str, actor: str, serving: int) -> Alias:
-        """Takes production from version `serving` to the one before. Each call goes further."""
+        """Moves production back one version, if it is still at `serving` (compare-and-set)."""
         with self._database.write() as session:
             alias = locked_alias(session, model, PRODUCTION)
             if alias is None or (alias.version == serving and not alias.earlier):
@@ -122,6 +122,6 @@ def point_within(session: Session, name: str, version: Version, actor: str, **wh
 
 
 def locked_alias(session: Session, model: str, name: str) -> Alias | None:
-    """The model's row is the lock, because the alias may have no row yet."""
+    """Locks the model's row, because the alias may have no row yet."""
     require(session, Lineage, model, lock=True)
     return session.get(Alias, (model, name))

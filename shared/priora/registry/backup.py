@@ -1,7 +1,7 @@
 """The whole registry as one archive, which restores to any database and blob store.
 
 The archive is a tar file of each stored file under `blobs/`, each table as parts of JSON rows under
-`tables/`, and `manifest.json`. That comes last, so an archive that was cut short has none.
+`tables/`, and `manifest.json`. That comes last, so a truncated archive has none.
 """
 
 import io
@@ -27,7 +27,7 @@ from priora.registry.migrations import migrate
 from priora.registry.versions import Version
 
 _FORMAT = 1
-_ROWS_PER_PART = 5000
+_ROWS_PER_PART = 5000  # bounds memory
 _FIRST_STEP = {"done": False, "attempts": 0, "lease": None, "leased_until": 0.0}
 
 
@@ -50,7 +50,7 @@ def back_up(registry: Registry, path: Path) -> dict[str, int]:
 
 
 def restore(registry: Registry, path: Path) -> dict[str, int]:
-    """Fills a registry that holds no data. The rows appear all at once, or not at all."""
+    """Restores into an empty registry. The rows are inserted atomically."""
     try:
         with tarfile.open(path) as archive:
             counts = _read_archive(archive, registry)
@@ -129,7 +129,7 @@ def _rows(connection: Connection, table: Table) -> Iterator[list[Document]]:
 
 
 def _empty_tables(registry: Registry, revision: str) -> dict[str, Table]:
-    """The tables as the backup's release had them. They may hold keys and events, and no more."""
+    """The tables at the backup's schema revision. They may hold only keys and events."""
     with registry.database.read() as session:
         found = _revision(session.connection())
     if found is None:

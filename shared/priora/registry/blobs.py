@@ -1,7 +1,7 @@
 """Checksummed files in a folder or an object store.
 
-A file is written once, under a name that nothing else uses, before the row that names it. So a
-crash can leave a file without a row, and never a row without its file.
+A file is written once, under a unique name, before the row that refers to it. So a crash can
+leave an orphaned file, but never a dangling reference.
 """
 
 import hashlib
@@ -59,7 +59,7 @@ class Blobs:
 
     @contextmanager
     def open(self, blob: Blob) -> Iterator[IO[bytes]]:
-        """A file that may be too large to hold in memory, checked before it is handed over."""
+        """Streams a file that may not fit in memory, after verifying its checksum."""
         with (
             self._translate_errors(blob["path"]),
             self._files.open(f"{self._root}/{blob['path']}") as file,
@@ -83,12 +83,12 @@ class Blobs:
         return []
 
     def discard(self, path: str) -> None:
-        """Deletes what no row names. If the store is unreachable, a stray file does no harm."""
+        """Deletes an unreferenced file. It is best effort, since an orphan does no harm."""
         with suppress(Unavailable):
             self.delete(path)
 
     def _sync(self, path: str) -> None:
-        """A new file survives a power cut only once it and its folders are flushed."""
+        """A new file is durable only after an fsync of it and its folders."""
         for part in (Path(path), *Path(path).parents):
             descriptor = os.open(Path(self._root, part), os.O_RDONLY)
             try:
@@ -108,6 +108,7 @@ class Blobs:
             raise
 
 
+# Fail with a 503 before the caller's 60-second timeout.
 _S3_TIMEOUTS = {"connect_timeout": 3, "read_timeout": 20, "retries": {"max_attempts": 1}}
 _S3_CLIENT = ("botocore", "aiobotocore", "aiohttp")
 _RESTORE = "Restore it from a backup."

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _UNKNOWN = "?"
-"""What a case did not record. An empty cell would be read as the finding's `blank` state."""
+"""Marks a missing value. An empty cell would be read as the finding's `blank` state."""
 
 
 def dataset_of_cases(
@@ -24,7 +24,7 @@ def dataset_of_cases(
 ) -> Dataset:
     """The model's cases, after the rows that `version` was trained on if `with_cohort`.
 
-    A case brings only its findings and its outcome. The study's `id` and `group` become
+    A case contributes only its findings and its outcome. The study's `id` and `group` become
     pseudonyms, which are equal wherever the originals were.
     """
     import pandas as pd

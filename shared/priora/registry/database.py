@@ -31,7 +31,7 @@ Document = dict[str, Any]
 
 
 class Base(DeclarativeBase):
-    """Times are seconds since the epoch. Rows leave their session as plain values."""
+    """Times are seconds since the epoch. Rows stay readable once detached."""
 
     type_annotation_map: ClassVar = {
         str: Text,
@@ -45,7 +45,7 @@ class Base(DeclarativeBase):
 
 
 def new_id() -> str:
-    """Ids sort by time, so a new row goes at the end of its index however long that grows."""
+    """Ids are time-ordered, so inserts append to the index however large it grows."""
     return f"{first_id_at(time.time())}{randbytes(9).hex()}"
 
 
@@ -65,7 +65,7 @@ def require[Row: Base](session: Session, table: type[Row], key: str, *, lock: bo
 
 @dataclass(frozen=True)
 class Paging:
-    """Which page of a list: `after` is the `next` of the page before."""
+    """Keyset pagination: `after` is the previous page's `next`."""
 
     limit: int = 100
     after: str | int | None = None
@@ -140,8 +140,8 @@ class Database:
     def forget_deleted(self) -> None:
         """Truncates SQLite's write-ahead log, which still holds copies of deleted rows.
 
-        It blocks writers while it waits for readers, so it gives way to a long one, such as a
-        backup. The sweeper tries again.
+        It blocks writers while it waits for readers, so it gives up after 300 ms on a long one,
+        such as a backup. The sweeper retries.
         """
         if self.embedded:
             with self.connection() as connection:
@@ -153,7 +153,7 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """A durable transaction without a session, for one statement that must cost little."""
+        """A durable transaction without the overhead of an ORM session."""
         with _translate_errors(), self.engine.begin() as connection:
             yield connection
 
@@ -184,7 +184,7 @@ _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 20_000, "keepa
 
 
 def _make_sqlite_durable(connection: Any, _: object) -> None:
-    # The sweeper checkpoints the log, so the automatic checkpoint is put off to 32 MB.
+    # The sweeper checkpoints the log, so the automatic checkpoint waits for 32 MB (8,000 pages).
     durable = ("journal_mode=WAL", "synchronous=FULL", "wal_autocheckpoint=8000")
     for pragma in (*durable, "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

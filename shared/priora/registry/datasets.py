@@ -50,7 +50,7 @@ class Datasets:
         choose_id: Callable[[str], str] = lambda sha256: new_id(),
         source: Document | None = None,
     ) -> Dataset:
-        """Streams a file to the store, reads it through, and records it.
+        """Streams a file to the store, parses all of it, and records it.
 
         `choose_id` is given the file's checksum. If its id is taken, returns the existing dataset.
         """

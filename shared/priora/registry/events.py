@@ -1,4 +1,4 @@
-"""Who changed what, and when. An event is written in the transaction of its change."""
+"""The audit log. An event is written in the transaction of its change."""
 
 import time
 from typing import Any

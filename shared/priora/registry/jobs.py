@@ -18,7 +18,7 @@ PLAN, WORK, CONCLUDE = range(3)
 
 
 class Job(Base):
-    """`request` holds what was asked for, `promotion` what the gates said, `files` a report."""
+    """`request` holds its arguments, `promotion` the gates' results, and `files` a report."""
 
     __tablename__ = "jobs"
 
@@ -40,7 +40,7 @@ class Job(Base):
 
 
 class Step(Base):
-    """A part of an unfinished job. A worker holds it while `leased_until` is in the future."""
+    """A part of an unfinished job. A worker's lease on it expires at `leased_until`."""
 
     __tablename__ = "steps"
 

@@ -46,7 +46,7 @@ class Keys:
     def create(
         self, name: str, roles: Iterable[str], site: str | None, actor: str
     ) -> tuple[Key, str]:
-        """A new key, and its secret, which cannot be had again."""
+        """A new key, and its secret, which is not stored."""
         secret = new_secret()
         if (key := self._add(name, secret, sorted(set(roles)), site, actor)) is None:
             raise Conflict(f"A key named {name!r} exists. Choose another name.", fields=["name"])
@@ -85,7 +85,7 @@ class Keys:
         return secret
 
     def key_of_token(self, secret: str, kind: str, *, consume: bool = False) -> Key:
-        """The key that a token stands for. `consume` also deletes the token."""
+        """The key behind a token. `consume` also deletes the token."""
         query = (
             select(SessionToken, Key)
             .join(Key)
@@ -121,5 +121,5 @@ class Keys:
 
 
 def _digest(secret: str) -> str:
-    """Secrets are long and random, so a quick hash is as safe as a slow one."""
+    """Secrets have high entropy, so they need no salt or key stretching."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,7 +1,7 @@
 """Leases on a job's steps, so that each step is completed once even if workers die.
 
 A worker claims a step, renews its lease while it works, and writes only while it still holds that
-lease. A step whose lease has expired can be claimed again. The job's row is the lock.
+lease. A step whose lease has expired can be claimed again. Each change locks the job's row.
 """
 
 import time
@@ -17,7 +17,7 @@ from priora.registry.database import Database, new_id, require
 from priora.registry.jobs import CONCLUDE, WORK, Job, Step, end
 
 MAX_ATTEMPTS = 3
-"""A worker may die by accident, but a step that kills three is the cause."""
+"""One crash may be chance, but a step that kills three workers is a poison message."""
 
 
 class LeaseLost(Exception):
@@ -76,7 +76,7 @@ class Leases:
             step.leased_until = time.time() + self.seconds
 
     def give_back(self, lease: Lease) -> None:
-        """Frees a step that failed through no fault of its own."""
+        """Releases a lease without counting the attempt."""
         with self.holding(lease) as (_, _, step):
             step.lease, step.leased_until = None, 0.0
             step.attempts -= 1
@@ -104,7 +104,7 @@ class Leases:
 
     @contextmanager
     def _write_with_timeout(self) -> Iterator[Session]:
-        """A worker that freezes in a transaction loses the job's lock when it loses its lease."""
+        """A hung worker's transaction times out with its lease, which frees the job's lock."""
         with self._database.write() as session:
             if not self._database.embedded:
                 limit = ("idle_in_transaction_session_timeout", str(int(self.seconds * 1000)), True)

@@ -13,20 +13,20 @@ from priora.registry.events import note
 
 _REACTIONS_KEPT = 50
 """Bounds a row's size. A card gets a few."""
-_IDS_IN_AN_EVENT = 100
+_IDS_IN_AN_EVENT = 100  # likewise
 _ERASED_PER_TRANSACTION, _PAUSE_SECONDS = 2000, 0.1
 """SQLite has one write lock, and a waiting writer polls it every 100 ms."""
 
 
 def _index_where_set(column: str, *columns: str) -> Index:
-    """Most predictions lack the column, and so cost this index nothing."""
+    """A partial index, since the column is null in most predictions."""
     present = text(f"{column} IS NOT NULL")
     name = f"predictions_with_{column}"
     return Index(name, *columns, sqlite_where=present, postgresql_where=present)
 
 
 class Prediction(Base):
-    """`owner` is the caller's site, or else the caller. Subjects' names are the owner's own.
+    """`owner` is the caller's site, or else the caller. Subject ids are scoped to the owner.
 
     `options` holds what the request chose, `source` how the record was read from FHIR, `shadow`
     what the shadow version would have answered, and `feedback` what a clinician did with it.
@@ -116,7 +116,7 @@ class Search:
             # rows. With a list, only an index that starts with the model gives the order.
             yield Prediction.model.in_([self.model, self.model])
         elif self.model is not None:
-            yield Prediction.model + "" == self.model  # or SQLite may prefer it to the subject's
+            yield Prediction.model + "" == self.model  # makes SQLite use the subject's index
         if self.labelled is not None:
             yield Prediction.outcome.is_not(None) if self.labelled else Prediction.outcome.is_(None)
         if self.since is not None:
@@ -150,7 +150,7 @@ class Predictions:
     def add(self, rows: Sequence[NewPrediction]) -> None:
         """Stores rows durably, all or none. A row whose id is taken was stored before.
 
-        Every answer waits for this, so it goes straight to the driver.
+        It is on every prediction's critical path, so it bypasses the ORM.
         """
         values = [
             (
@@ -211,7 +211,7 @@ class Predictions:
     def label(self, search: Search, outcome: str, actor: str) -> int:
         """Records the confirmed diagnosis, or corrects it. Returns how many predictions got it.
 
-        An outcome that was posted after the search's `until` stands.
+        An outcome posted after the search's `until` is not overwritten.
         """
         matching = search.lock(Prediction.id)
         if search.until is not None:
@@ -230,7 +230,7 @@ class Predictions:
         return len(ids)
 
     def add_reactions(self, search: Search, by_id: Mapping[str, Sequence[Document]]) -> set[str]:
-        """Adds to each prediction's feedback what it lacks. Returns the ids that were found."""
+        """Appends new reactions to each prediction's feedback. Returns the ids found."""
         query = search.lock(Prediction).where(Prediction.id.in_(by_id))
         with self._database.write() as session:
             found = session.scalars(query).all()
@@ -250,7 +250,7 @@ class Predictions:
             session.execute(change, [{"key": id, "shadow": by_id[id]} for id in sorted(by_id)])
 
     def erase(self, search: Search, actor: str) -> int:
-        """Deletes predictions for good, in short transactions that let new ones be stored."""
+        """Hard-deletes predictions, in short transactions that do not starve other writers."""
         some = search.lock(Prediction.id).limit(_ERASED_PER_TRANSACTION)
         deletion = delete(Prediction).where(Prediction.id.in_(some)).returning(Prediction.id)
         erased = 0

@@ -1,4 +1,4 @@
-"""Idempotency records, which make a repeated request harmless.
+"""Idempotency records, which make a request safe to retry.
 
 The first attempt at a request records its choices, such as the id of what it will create. Every
 later attempt is given those choices, so it finds that work done or finishes it.

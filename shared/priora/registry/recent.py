@@ -1,7 +1,7 @@
 """A short time-to-live cache for keys, aliases and sites, which every request reads.
 
-A writer waits for the cache to expire before it returns. So once a change has been acknowledged,
-no replica serves a request without it, and replicas need no invalidation messages.
+A writer waits for the cache to expire before it returns. So an acknowledged change is visible on
+every replica, without invalidation messages.
 """
 
 import threading
@@ -9,14 +9,14 @@ import time
 from collections.abc import Callable
 
 _TTL_SECONDS = 0.25
-"""Long enough to spare nearly every read under load, and too short for a writer to mind."""
-_MAX_ENTRIES = 10_000
+"""Long enough to save nearly every read under load, and short enough for writers to wait."""
+_MAX_ENTRIES = 10_000  # bounds memory
 
 
 def ttl_cached[*Arguments, Value](
     read: Callable[[*Arguments], Value],
 ) -> Callable[[*Arguments], Value]:
-    """An entry's life is counted from before its read began. A read that raises is not cached."""
+    """An entry's TTL starts before its read does. A read that raises is not cached."""
     recent: dict[tuple[*Arguments], tuple[float, Value]] = {}
     lock = threading.Lock()
 
@@ -24,7 +24,7 @@ def ttl_cached[*Arguments, Value](
         now = time.monotonic()
         if (entry := recent.get(arguments)) and entry[0] > now:
             return entry[1]
-        # Threads that miss together share one read, unless the database is slow to answer.
+        # Concurrent misses share one read (single flight), unless the database is slow.
         locked = lock.acquire(timeout=_TTL_SECONDS)
         try:
             if not (entry := recent.get(arguments)) or entry[0] <= now:

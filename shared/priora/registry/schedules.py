@@ -11,7 +11,7 @@ from priora.registry.events import note
 
 
 class Schedule(Base):
-    """`next_job` is the id that the next run's job will have, so that two trainers make one job."""
+    """`next_job` is the next run's job id, chosen ahead so that two trainers make one job."""
 
     __tablename__ = "schedules"
 

@@ -29,7 +29,7 @@ class Lineage(Base):
 
 
 class Version(Base):
-    """`origin` is the id of the job or the import that made it. Being unique, it makes only one."""
+    """`origin` is the id of the job or the import that made it. It is unique, for idempotency."""
 
     __tablename__ = "versions"
 
@@ -74,7 +74,7 @@ class Versions:
     def publish(
         self, session: Session, model: str, draft: Draft, origin: str, actor: str
     ) -> Version:
-        """Gives a draft its model's next number, unless its `origin` has made a version before."""
+        """Gives a draft its model's next number. Idempotent for each `origin`."""
         session.execute(self._database.insert_new(Lineage), {"name": model})
         lineage = require(session, Lineage, model, lock=True)
         if earlier := session.scalar(select(Version).where(Version.origin == origin)):
@@ -103,13 +103,13 @@ class Versions:
 
     def get(self, model: str, number: int) -> Version:
         with self._database.read() as session:
-            if 0 < number < 2**31 and (version := session.get(Version, (model, number))):
+            if 0 < number < 2**31 and (version := session.get(Version, (model, number))):  # int4
                 return version
         latest = self.lineage(model).latest
         raise NotFound(f"{model!r} has no version {number}. Its newest is {latest}.")
 
     def with_bases(self, version: Version) -> list[Version]:
-        """A version and, if it is an update, each that it rests on, back to the original."""
+        """A version and, if it is an update, its chain of base versions, back to the original."""
         versions = [version]
         while versions[-1].provenance["kind"] == "update":
             versions.append(self.get(version.model, versions[-1].provenance["base"]))

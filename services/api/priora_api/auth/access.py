@@ -58,7 +58,7 @@ def principal_of_key(secret: str) -> Principal:
 
 
 def csrf_token(session: str) -> str:
-    """Derived from the session's secret, so only a page of the console can know it."""
+    """Derived from the session's secret, so another origin cannot compute it."""
     return hashlib.sha256(f"csrf:{session}".encode()).hexdigest()
 
 

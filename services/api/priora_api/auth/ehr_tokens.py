@@ -24,7 +24,7 @@ _ALGORITHMS = {
     "OKP": ("EdDSA",),
 }
 _LONGEST_LIFE_SECONDS = 24 * 3600
-"""Far less than an idempotency record's, so that a `jti` is remembered until its token expires."""
+"""Replay protection: a token must expire before the idempotency record of its `jti`."""
 
 
 def _public_keys(key_set: Any) -> dict[str, tuple[Any, tuple[str, ...]]]:
@@ -43,7 +43,7 @@ def _public_keys(key_set: Any) -> dict[str, tuple[Any, tuple[str, ...]]]:
 
 
 class Issuer(BaseModel):
-    """A trusted EHR. With a `tenant`, the entry holds only for tokens that name that tenant."""
+    """A trusted EHR. With a `tenant`, the entry applies only to tokens that name that tenant."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -95,7 +95,7 @@ def _principal_of_token(token: str) -> Principal:
     first = gateway().registry.receipts.first_attempt(IdempotencyKey(digest, digest), nonce=nonce)
     if first["nonce"] != nonce:
         raise Unauthenticated("The token has been used before. Sign a new one for each request.")
-    # No stored key can have a colon in its name, so this one owns nobody else's predictions.
+    # Key names cannot contain a colon, so this name cannot collide with one.
     name = ":".join(filter(None, ("ehr", issuer.iss, issuer.tenant)))
     return Principal(name, frozenset({"predict"}), issuer.site)
 
@@ -129,7 +129,7 @@ def _verify(token: str) -> tuple[Issuer, dict[str, Any]]:
 
 
 def _endpoint() -> str:
-    """The address being called, by the settings. The caller writes the Host header."""
+    """The expected audience. It comes from the settings, as Host can be forged."""
     settings = gateway().settings
     base = settings.public_url or f"http://{settings.host}:{settings.port}"
     return base.rstrip("/") + request.path

@@ -15,7 +15,7 @@ from priora_api.web.schemas import PagingSchema, Timestamp, page_of
 
 blueprint = Blueprint("keys", "Who may call, and in which roles.")
 
-LINK_SECONDS = 15 * 60
+LINK_SECONDS = 15 * 60  # short, as links stay in terminals
 
 
 class KeySchema(Strict):
@@ -78,4 +78,4 @@ def show_own() -> Key:
 def sign_in_link() -> Any:
     """Make a link that signs in to the console as the caller, once, within 15 minutes."""
     secret = gateway().registry.keys.issue_token(current_principal().name, "link", LINK_SECONDS)
-    return {"path": f"/sign-in#{secret}"}  # a fragment is in no server's log
+    return {"path": f"/sign-in#{secret}"}  # fragments are never logged

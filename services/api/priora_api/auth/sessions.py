@@ -15,7 +15,7 @@ blueprint = Blueprint("sessions", __name__)
 
 SESSION_SECONDS = 12 * 60 * 60
 """One long shift."""
-_MAX_BODY_BYTES = 4096
+_MAX_BODY_BYTES = 4096  # ample for one secret; the caller is not authenticated yet
 
 
 class CredentialSchema(Strict):
@@ -57,7 +57,7 @@ def sign_out() -> Response:
 
 
 def _cookie_options() -> dict[str, Any]:
-    """A proxy may hide that the page came over HTTPS, but the browser's `Origin` does not."""
+    """Behind a proxy that terminates TLS, the browser's `Origin` still shows HTTPS."""
     addresses = (request.url, request.origin, gateway().settings.public_url)
     secure = any(address and address.startswith("https:") for address in addresses)
     return {"httponly": True, "samesite": "Strict", "secure": secure}

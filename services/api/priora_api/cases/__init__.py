@@ -1,1 +1,1 @@
-"""Stored predictions and what becomes of them: search, outcomes and erasure."""
+"""Stored predictions: search, outcomes and erasure."""

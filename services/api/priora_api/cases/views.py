@@ -140,7 +140,7 @@ def post_subject_outcome(name: str, outcome: str, **subject: str) -> Any:
 @blueprint.arguments(SubjectSchema, as_kwargs=True)
 @blueprint.response(200, CountSchema)
 def erase(**subject: str) -> Any:
-    """Erase all of a subject's predictions for good."""
+    """Erase all of a subject's predictions permanently."""
     erased = gateway().registry.predictions.erase(
         _as_of_first_attempt(_of_subject(**subject)), current_principal().name
     )
@@ -157,7 +157,7 @@ def _visible(search: Search) -> Search:
 
 
 def _of_subject(subject: str, owner: str | None = None) -> Search:
-    """One owner's subject. Two hospitals may well give two patients the same number."""
+    """One owner's subject. Subject ids are unique only within an owner."""
     if owner is not None:
         current_principal().require_admin("act for another owner")
     search = _own(Search(subject=subject, owner=owner))
@@ -171,7 +171,7 @@ def _of_subject(subject: str, owner: str | None = None) -> Search:
 
 
 def _as_of_first_attempt(search: Search) -> Search:
-    """A repeated request must not touch what has happened since its first attempt."""
+    """For idempotency, a retry ignores whatever came after its first attempt."""
     now = time.time()
     first = idempotency.first_attempt(at=now)["at"]
     return search if first == now else replace(search, until=first)

@@ -12,7 +12,7 @@ blueprint = Blueprint("console", __name__, template_folder="templates")
 
 _STATIC = Path(__file__).with_name("static")
 _HEADERS = {
-    # Trusted types make the browser refuse to parse any string as markup.
+    # Trusted Types stop DOM XSS: the browser parses no string as markup.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; font-src 'self'; connect-src 'self'; frame-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",

@@ -23,7 +23,7 @@ from priora_api.web.schemas import PagingSchema, Timestamp, one_line, page_of
 blueprint = Blueprint("datasets", "Cohorts to train and evaluate on.")
 
 _PROFILED_CELLS, _PROFILED_BYTES = 4_000_000, 2**26
-"""A profile takes about 40 bytes a cell, in the process that also answers for patients."""
+"""A profile takes about 40 bytes a cell, in the process that also serves predictions."""
 
 
 class UploadSchema(TableOptionsSchema):
@@ -110,7 +110,7 @@ def show(id: str) -> Dataset:
 @blueprint.arguments(ProfileRequestSchema, required=False, as_kwargs=True)
 @blueprint.doc(responses=OBJECT_REPLY)
 def profile(id: str, study: dict[str, Any] | None = None) -> Any:
-    """Profile a dataset's columns, and call out leaks."""
+    """Profile a dataset's columns, and flag target leakage."""
     from priora import screening  # it imports pandas, which predictions do not need
 
     plan = None if study is None else load_study(study)

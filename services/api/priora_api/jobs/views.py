@@ -75,7 +75,7 @@ class JobSearchSchema(PagingSchema):
 
 
 def submit(kind: str, model: str, **request: Any) -> Job:
-    """Commits the job's row before its Celery message is sent."""
+    """Commits the job's row before sending its Celery message."""
     registry = gateway().registry
     if request.get("dataset") is not None:
         registry.datasets.get(request["dataset"])

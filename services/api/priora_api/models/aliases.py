@@ -1,4 +1,4 @@
-"""HTTP routes for aliases and rollback, and for the event log."""
+"""HTTP routes for aliases and rollback, and for the audit log."""
 
 from typing import Any
 
@@ -53,8 +53,7 @@ class EventSearchSchema(PagingSchema):
 def point(name: str, alias: str, version: int, reason: str | None) -> Alias:
     """Point an alias at a version.
 
-    To move `production` in this way passes the gates by. It takes an admin, and is recorded as an
-    override.
+    Moving `production` bypasses the gates, so it needs an admin and is recorded as an override.
     """
     try:
         _valid_alias(alias)
@@ -88,7 +87,7 @@ def remove(name: str, alias: str) -> None:
 @blueprint.doc(parameters=[idempotency.HEADER])
 @blueprint.response(200, AliasSchema)
 def roll_back(name: str) -> Alias:
-    """Put the version before back in production. Each call goes one further back."""
+    """Restore the previous production version. Each call goes one further back."""
     live = resolve(f"{name}@{PRODUCTION}")
     serving = idempotency.first_attempt(serving=live.number)["serving"]
     return gateway().registry.aliases.roll_back(name, current_principal().name, serving)

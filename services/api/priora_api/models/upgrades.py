@@ -1,4 +1,4 @@
-"""What to tell the users of a version that is stored in an earlier format."""
+"""Upgrade notices for versions that are stored in an earlier format."""
 
 from priora.errors import Conflict, NotFound
 from priora.registry import Registry
@@ -6,7 +6,7 @@ from priora.registry.cases import original_cohort
 from priora.registry.versions import Version
 
 ONE_NETWORK_FORMAT = 2
-"""From this format on, `predict` serves a version's network with no calibration after it."""
+"""From this format on, `predict` serves a version's network with no post-hoc calibration."""
 
 
 def upgrade_notice(registry: Registry, version: Version) -> str | None:
@@ -24,5 +24,5 @@ def upgrade_notice(registry: Registry, version: Version) -> str | None:
 
 
 def _was_trained(registry: Registry, version: Version) -> bool:
-    """An imported or dictated network has no calibration, and an update keeps its base's."""
+    """An imported or expert network has no calibration, and an update keeps its base's."""
     return bool(registry.versions.with_bases(version)[-1].provenance.get("dataset"))

@@ -24,14 +24,14 @@ from priora_api.web.context import Gateway
 
 log = structlog.get_logger()
 
-_REFRESH_SECONDS = 0.5
+_REFRESH_SECONDS = 0.5  # trades freshness against the CPU left for predictions
 _WAIT_SECONDS = 2
 """Well inside Prometheus's default scrape timeout of 10 seconds."""
 
 
 @dataclass(frozen=True)
 class _Snapshot:
-    """There are no `values` if they could not be worked out."""
+    """`values` is empty if computing them failed."""
 
     model: str
     at: float

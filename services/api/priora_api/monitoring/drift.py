@@ -1,9 +1,8 @@
-"""Whether two samples of a variable differ by more than chance, and by enough to matter.
+"""A two-sample drift test, by a lower confidence limit on the total variation distance.
 
-The distance is total variation: the share of patients who would have to change state for the two
-to match. It is the largest gap between the samples over all sets of states, so a lower limit that
-holds for every set at once is a lower limit on the distance. Each set's limit joins two exact
-binomial ones (Clopper-Pearson) by Newcombe's square-and-add.
+The distance is the maximum of P(A) - Q(A) over all sets of states A, so limits that hold for all
+sets simultaneously (Bonferroni) bound it. Each set's limit combines two Clopper-Pearson limits by
+Newcombe's square-and-add method.
 """
 
 import math
@@ -21,7 +20,7 @@ FAMILY_WISE_ERROR = 0.01
 TOLERANCE = 0.05
 """An alarm needs a lower limit above this, so that a large sample does not flag a trivial gap."""
 
-_MAX_STATES = 20
+_MAX_STATES = 20  # each state doubles the sets in the Bonferroni correction
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,9 @@ def drift(live: Distribution, reference: Distribution, comparisons: int) -> Drif
 
 
 def _pooled(live: Distribution, reference: Distribution) -> tuple[Distribution, Distribution]:
-    """Pools rare states, since each state widens the margin.
+    """Pools rare states, to keep the test's power.
 
-    They are ranked by their count in both samples together, which says nothing of the gap.
+    They are ranked by their combined count, so that pooling does not bias the test.
     """
     if len(live.shares) <= _MAX_STATES:
         return live, reference

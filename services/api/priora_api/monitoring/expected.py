@@ -1,4 +1,4 @@
-"""The distribution of patients that a version expects, as the reference for drift."""
+"""A version's reference distributions, against which drift is tested."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from priora_api.monitoring.drift import Distribution
 from priora_api.web.context import Gateway
 
 _MAX_ROWS_PER_PATIENT = 20
-"""A report of format 1 counts only groups. A larger one is taken for a site, not a patient."""
+"""Format 1 reports count only groups. A group of more rows is probably a site, not a patient."""
 
 
 @dataclass(frozen=True)

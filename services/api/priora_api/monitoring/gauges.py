@@ -32,7 +32,7 @@ GAUGES = {
 }
 
 _MAX_FIELDS = _MAX_CLASSES = 10
-"""These bound the number of series for each model."""
+"""These bound each model's label cardinality."""
 
 
 class GaugeValue(NamedTuple):
@@ -59,7 +59,7 @@ def of_backlog(backlog: Mapping[str, tuple[int, float]]) -> Iterator[GaugeValue]
 
 
 def of_model(figures: Document) -> list[GaugeValue]:
-    """At most 130, however many fields and classes the model has."""
+    """At most 130 series, however many fields and classes the model has."""
     values = [
         GaugeValue("window_patients", figures["window"]["patients"]),
         *_of_values(figures["fields"]),

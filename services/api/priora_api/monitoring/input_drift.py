@@ -14,7 +14,7 @@ from priora_api.monitoring.drift import Distribution, drift
 from priora_api.monitoring.expected import Expected
 
 MIN_PATIENTS = 20
-"""Shares among fewer are too noisy to use, and could disclose one patient's values."""
+"""Proportions of fewer are too noisy, and could disclose one patient's values."""
 
 _SEVERAL, _UNKNOWN = -2, -1
 """The codes of a bound that spans several states, which is not counted, and of an unknown."""
@@ -80,7 +80,7 @@ def _code(finding: Variable, raw: object) -> int:
 
 
 def _groups(records: Sequence[Document], group: str | None) -> NDArray[np.intp]:
-    """Each record's group, by the first record in it. One that names none is a group alone."""
+    """Each record's group, as its first record's index. Ungrouped records are singletons."""
     firsts: dict[object, int] = {}
     names = enumerate(record.get(group) if group else None for record in records)
     return np.array([at if name is None else firsts.setdefault(name, at) for at, name in names])

@@ -21,7 +21,7 @@ _CALIBRATED_CLASSES = 5
 """Calibration is fitted for the commonest classes only, to bound the cost of a scrape."""
 
 _MIN_PER_CLASS = 5
-"""Resampling fewer cases of a class gives an interval that is far too narrow to raise alarms by."""
+"""With fewer cases of a class, bootstrap intervals are too narrow and raise false alarms."""
 
 
 def class_mix(
@@ -134,7 +134,7 @@ def _bootstrap(labels: Labels) -> Bootstrap:
 
 
 def _well_represented(labels: Labels) -> list[int]:
-    """The classes that have enough cases both with and without them, the commonest first."""
+    """The classes that have enough cases and non-cases, the commonest first."""
     counts = Counter(labels.tolist()).most_common()
     return [k for k, count in counts if min(count, len(labels) - count) >= _MIN_PER_CLASS]
 

@@ -1,4 +1,4 @@
-"""The schemas of the monitoring reply. A figure that rests on too few patients is null."""
+"""The schemas of the monitoring reply. A figure from too few patients is null."""
 
 from typing import Any
 
@@ -53,7 +53,7 @@ class FieldFiguresSchema(Schema):
     field = fields.String()
     states = _many(StateShareSchema)
     drift = _maybe(DriftSchema)
-    # A schema has an `unknown` of its own.
+    # Marshmallow reserves `unknown`.
     absence = fields.Nested(ShareSchema, data_key="unknown", attribute="unknown")
     unknown_drift = _maybe(DriftSchema)
 
@@ -91,7 +91,7 @@ class OutcomeFiguresSchema(Schema):
 
 
 class ShadowScoresSchema(Schema):
-    """On the same cases. The `difference` is the shadow's score less the served one."""
+    """On the same cases. The `difference` is the shadow's score minus the served one."""
 
     served = fields.Nested(LiveScoresSchema)
     shadow = fields.Nested(LiveScoresSchema)
@@ -137,5 +137,5 @@ class MonitorSchema(Schema):
     classes = fields.Nested(ClassMixSchema)
     outcomes = fields.Nested(OutcomeFiguresSchema)
     shadow = _maybe(ShadowFiguresSchema)
-    # A schema has `fields` of its own.
+    # Marshmallow reserves `fields`.
     findings = fields.List(fields.Nested(FieldFiguresSchema), data_key="fields", attribute="fields")

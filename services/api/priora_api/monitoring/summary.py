@@ -13,7 +13,7 @@ from priora_api.monitoring.performance import class_mix, live_scores, shadow_com
 from priora_api.web.context import Gateway
 
 DAYS = 30
-"""How far back the window reaches, unless another is asked for."""
+"""The default length of the window."""
 
 _HOUR, _DAY = 3600, 86_400
 _MAX_WINDOW, _MIN_WINDOW, _CELLS = 1000, 200, 200_000
@@ -23,9 +23,9 @@ _CASES = 2000
 
 
 def summarise(gateway: Gateway, version: Version, days: float = DAYS) -> Document:
-    """Records count whichever version they went to, so a candidate can be tried against them.
+    """Records sent to any version count, so that a candidate can be tested for drift too.
 
-    Outcomes come late, so cases count however old they are.
+    Outcomes are delayed, so labelled cases of any age count.
     """
     predictions, codebook = gateway.registry.predictions, gateway.codebook(version)
     reference, shadow = gateway.cached(expected_by, version), _shadow(gateway, version)
