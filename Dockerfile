@@ -1,8 +1,8 @@
 # One image for the three services and the command line. See docs/deployment.md.
 FROM python:3.14-slim-trixie AS base
 
-# numba keys its cache by the processor's model and features. Kernels compiled for the build
-# machine would be compiled again on every node of another kind, so these are for any.
+# numba keys its cache by CPU model and features. A generic target keeps nodes that differ from
+# the build machine from recompiling the kernels.
 ENV PATH=/opt/priora/venv/bin:$PATH \
     KERNELS=/opt/priora/kernels \
     NUMBA_CPU_NAME=generic \
@@ -28,7 +28,7 @@ RUN NUMBA_CACHE_DIR="$KERNELS" python -m priora_trainer.worker.warm \
 
 FROM base AS runtime
 
-# LightGBM, in the `boosters` extra, brings no OpenMP of its own.
+# LightGBM, in the `boosters` extra, needs an OpenMP runtime.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
     && rm -r /var/lib/apt/lists \

@@ -97,12 +97,12 @@ services:
     volumes: ["postgres:/var/lib/postgresql/data"]
     networks: [inside]
     healthcheck:
-      # Over TCP, which stays shut while the image sets up a new database.
+      # Over TCP, which is closed while the image initialises a database.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=priora]
       interval: 5s
       start_period: 1m
 
-  # It keeps nothing: the database knows every job, and lost messages are sent again.
+  # No persistence: jobs are in the database, and lost messages are sent again.
   redis:
     <<: *confined
     image: redis:7.4-bookworm
@@ -118,7 +118,7 @@ services:
       test: [CMD, redis-cli, -e, -p, "6379", ping]
       interval: 5s
 
-  # It asks for no password, so it has no published port. Grafana shows its data and alerts.
+  # No authentication, so no published port. Grafana shows its data and alerts.
   prometheus:
     <<: *confined
     image: prom/prometheus:v3.5.0

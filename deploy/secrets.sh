@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: secrets.sh FILE NAME...
-# Gives each name that FILE lacks a random value. One that it has is kept: the stores know it.
+# Gives each name that FILE lacks a random value. Existing values stay: the stores use them.
 set -eu
 umask 077
 file=$1

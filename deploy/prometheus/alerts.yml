@@ -55,7 +55,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: A key sends more at once than it may.
+          summary: A key is over its concurrency limit.
           runbook: docs/runbook.md#priorathrottling
 
       - alert: PrioraSlowPredictions
@@ -66,7 +66,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: One in 20 requests to {{ $labels.model }} takes over a second.
+          summary: The p95 latency of {{ $labels.model }} is over a second.
           runbook: docs/runbook.md#prioraslowpredictions
 
       - alert: PrioraQueueStalled
@@ -78,7 +78,7 @@ groups:
           summary: A job has waited over 15 minutes for a worker.
           runbook: docs/runbook.md#prioraqueuestalled
 
-      # A counter is born with its first failure, which `increase` alone would miss.
+      # The series first appears at 1, so `increase` alone would miss the first failure.
       - alert: PrioraJobFailed
         expr: |
           sum by (kind) (
@@ -111,7 +111,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: The patients sent to {{ $labels.model }} differ from those it was built for.
+          summary: The inputs of {{ $labels.model }} have drifted from its reference.
           runbook: docs/runbook.md#priorainputdrift
 
       - alert: PrioraUnknownsChanged
@@ -146,7 +146,7 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: The probabilities of {{ $labels.model }} do not match the outcomes.
+          summary: The probabilities of {{ $labels.model }} are miscalibrated.
           runbook: docs/runbook.md#prioramiscalibrated
 
       - alert: PrioraShadowWorse

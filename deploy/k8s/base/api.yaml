@@ -10,7 +10,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: api}
     spec:
-      # It serves on for 10 seconds while its address is withdrawn, then has 25 to finish.
+      # 10 seconds of preStop while its endpoint is removed, then 25 to drain requests.
       terminationGracePeriodSeconds: 45
       containers:
         - name: priora

@@ -4,11 +4,11 @@ metadata:
   name: api
   annotations:
     nginx.ingress.kubernetes.io/force-ssl-redirect: "true"
-    # PRIORA_MAX_UPLOAD_BYTES, and room for a form around the file.
+    # PRIORA_MAX_UPLOAD_BYTES, plus multipart overhead.
     nginx.ingress.kubernetes.io/proxy-body-size: 1025m
     # Patients' tables stream through, and are not written to the controller's disk.
     nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
-    # The largest upload is read through before it is answered.
+    # An upload is parsed in full before the reply.
     nginx.ingress.kubernetes.io/proxy-read-timeout: "600"
     nginx.ingress.kubernetes.io/proxy-send-timeout: "600"
 spec:

@@ -4,7 +4,7 @@ metadata:
   name: migrate
 spec:
   backoffLimit: 8
-  # A job cannot be changed, so it makes way for the next release's.
+  # A Job is immutable, so it must be gone before the next release.
   ttlSecondsAfterFinished: 300
   template:
     metadata:

@@ -1,4 +1,4 @@
-# Nothing may connect but for DNS, and what another policy allows.
+# Default deny, except DNS and what another policy allows.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

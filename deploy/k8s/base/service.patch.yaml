@@ -18,7 +18,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2
             failureThreshold: 150
-          # Liveness asks nothing of the stores, so that their outage restarts no pod.
+          # The liveness probe ignores the stores, so that an outage restarts no pod.
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10

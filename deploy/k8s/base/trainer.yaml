@@ -10,7 +10,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: trainer}
     spec:
-      # It hands back the steps that it holds, and another trainer takes them.
+      # Time to release its leases, so that another trainer takes the steps.
       terminationGracePeriodSeconds: 45
       containers:
         - name: priora

@@ -1,4 +1,4 @@
-# Names that resolve to every replica, ready or not, so that Prometheus needs no right to the API.
+# Headless services list every replica, ready or not, so Prometheus needs no Kubernetes API access.
 apiVersion: v1
 kind: Service
 metadata:

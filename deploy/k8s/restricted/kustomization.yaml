@@ -1,4 +1,4 @@
-# The restricted Pod Security Standard, a read-only root and no API token, for every pod so far.
+# The restricted Pod Security Standard, a read-only root and no API token, for every pod.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

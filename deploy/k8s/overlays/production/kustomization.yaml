@@ -1,4 +1,4 @@
-# PostgreSQL, Redis and an S3 bucket that are run elsewhere. Replace each `example`.
+# For external PostgreSQL, Redis and S3. Replace each `example`.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: priora

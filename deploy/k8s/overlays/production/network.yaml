@@ -1,4 +1,4 @@
-# Narrow each block to its store's addresses. None reaches the internet, so S3 needs a private one.
+# Narrow each CIDR to its store's addresses. All are private, so S3 needs a private endpoint.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes secrets.env, keeping what it holds already, and names what is yours to add.
+# Writes secrets.env, keeping existing values, and names those that you must add.
 set -eu
 cd "$(dirname "$0")"
 ../../../secrets.sh secrets.env INFERENCE_TOKEN ADMIN_KEY MONITOR_KEY GRAFANA_PASSWORD

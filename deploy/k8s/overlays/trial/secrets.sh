@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes secrets.env, keeping what it holds already.
+# Writes secrets.env, keeping existing values.
 set -eu
 cd "$(dirname "$0")"
 ../../../secrets.sh secrets.env POSTGRES_PASSWORD REDIS_PASSWORD INFERENCE_TOKEN ADMIN_KEY \
