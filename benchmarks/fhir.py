@@ -79,7 +79,7 @@ def tables() -> Iterator[Table]:
         "CPU time is the mean, summed over all of Priora's processes. The top row's first request "
         "is the first that the platform gets. The peer only parses the same bytes, with "
         "fhir.resources' R4B models, at its best time; it validates every element, where Priora "
-        "validates those that it reads. Target: 5 MB well inside CDS Hooks' 500 ms.",
+        "validates those that it reads.",
         [
             *("Bundle", "Size", "First request, ms", "Median, ms", "CPU, ms"),
             *("fhir.resources CPU, ms", "Ratio"),
