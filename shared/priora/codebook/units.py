@@ -1,4 +1,4 @@
-"""UCUM units, converted by pint only where the arithmetic is also clinically right.
+"""Converts between UCUM units with pint, and refuses conversions that are clinically unsafe.
 
 pint takes a second to load, so it is imported when it is first needed.
 """
@@ -14,23 +14,26 @@ from priora.errors import InvalidInput
 
 UNITY = "1"
 
-_LONGEST = 64
+_MAX_LENGTH = 64
+"""Longer than any unit in use, and short enough to parse quickly."""
 _ANNOTATION = re.compile(r"(?<![^./(])(\{[^{}]*\})|\{[^{}]*\}")
-_HUGE_POWER = re.compile(r"[^\d./(]\d{3}|\)[-+]?\d")
+_HUGE_EXPONENT = re.compile(r"[^\d./(]\d{3}|\)[-+]?\d")
+"""An exponent of three digits, or one on a bracket: `10*999999999` would exhaust the machine."""
 _PURE_NUMBERS = frozenset({"_10", "percent", "ppth", "ppm", "ppb", "pptr"})
 _DIGITS = 12
-"""Enough for any assay, and few enough that 98.6 °F is 37 °C, and so on the same side of a cut."""
+"""Significant digits. Rounding makes 98.6 °F exactly 37 °C, so both fall in the same bin."""
 
-_pint_in_use = Lock()
+_pint_lock = Lock()
 
 
 def warm() -> None:
+    """Loads pint and its unit definitions ahead of the first conversion."""
     convert(1, "g", "kg")
 
 
 def is_unity(code: str) -> bool:
     """Whether it is the unit of a plain number, as `1` and `{score}` are."""
-    return _bare(code) == UNITY
+    return _unannotated(code) == UNITY
 
 
 def check_unit(code: str) -> None:
@@ -38,13 +41,13 @@ def check_unit(code: str) -> None:
     from ucumvert import parse_ucum
 
     try:
-        if len(code) <= _LONGEST and not _HUGE_POWER.search(_bare(code)):
+        if len(code) <= _MAX_LENGTH and not _HUGE_EXPONENT.search(_unannotated(code)):
             parse_ucum(code, _parser())
             return
     except LarkError:
         pass
     raise InvalidInput(
-        f"{code[:_LONGEST]!r} is not a UCUM unit, such as mg/dL, mm[Hg], Cel, a or {{score}}.",
+        f"{code[:_MAX_LENGTH]!r} is not a UCUM unit, such as mg/dL, mm[Hg], Cel, a or {{score}}.",
         fields=["unit"],
     )
 
@@ -57,67 +60,72 @@ def convert(
     valence: int | None = None,
 ) -> float:
     """`value` in the unit `wanted`. `molar_mass` is in g/mol."""
-    if _bare(given) == _bare(wanted):
+    if _unannotated(given) == _unannotated(wanted):
         return value
     from lark.exceptions import LarkError
     from pint.errors import PintError
 
     try:
-        with _pint_in_use:
+        with _pint_lock:
             source, target = _quantity(given), _quantity(wanted)
             amount = _registry().Quantity(value * source.magnitude, source.units)
-            if (obstacle := _obstacle(source, target, molar_mass, valence)) is None:
-                if valence and (charges := _equivalents(target) - _equivalents(source)):
+            if (reason := _why_unsafe(source, target, molar_mass, valence)) is None:
+                if valence and (charges := _equivalent_power(target) - _equivalent_power(source)):
                     amount = amount * valence**charges
-                if power := _moles(source) - _moles(target):
+                if power := _mole_power(source) - _mole_power(target):
                     amount = amount * _registry().Quantity(molar_mass, "g/mol") ** power
                 if math.isfinite(result := amount.m_as(target.units) / target.magnitude):
                     return float(f"{result:.{_DIGITS}g}")
     except LarkError, PintError, ArithmeticError:
-        obstacle = None
-    raise InvalidInput(f"{given} cannot be converted to {wanted}{obstacle or ''}.", fields=["unit"])
+        reason = None
+    raise InvalidInput(f"{given} cannot be converted to {wanted}{reason or ''}.", fields=["unit"])
 
 
-def _obstacle(
+def _why_unsafe(
     source: Any, target: Any, molar_mass: float | None, valence: int | None
 ) -> str | None:
-    """To pint, [IU] and [HPF] are 1, eq is mol, and an HbA1c of 53 mmol/mol is 5.3%, not 7%."""
+    """The end of an error message, if pint's conversion cannot be trusted.
+
+    pint takes [IU] and [HPF] for 1, and eq for mol. It makes an HbA1c of 53 mmol/mol 5.3%, not 7%.
+    """
     per_mole = _registry().Quantity(1, "g/mol").dimensionality
-    if _arbitrary(source) != _arbitrary(target) or (
-        source.dimensionality * per_mole ** (_moles(source) - _moles(target))
+    if _arbitrary_units(source) != _arbitrary_units(target) or (
+        source.dimensionality * per_mole ** (_mole_power(source) - _mole_power(target))
         != target.dimensionality
     ):
         return ", which is a unit of something else"
-    if source.dimensionless and target.dimensionless and _ratio_of(source) != _ratio_of(target):
+    if source.dimensionless and target.dimensionless and _ratio_kind(source) != _ratio_kind(target):
         return ", which is another kind of ratio"
-    if _moles(source) != _moles(target) and molar_mass is None:
+    if _mole_power(source) != _mole_power(target) and molar_mass is None:
         return " without a `molar_mass` in the study"
-    if _equivalents(source) != _equivalents(target) and valence is None:
+    if _equivalent_power(source) != _equivalent_power(target) and valence is None:
         return " without a `valence` in the study"
     return None
 
 
-def _moles(quantity: Any) -> float:
+def _mole_power(quantity: Any) -> float:
     return float(quantity.dimensionality["[substance]"])
 
 
-def _equivalents(quantity: Any) -> int:
-    return _atoms(quantity)["equivalents"]
+def _equivalent_power(quantity: Any) -> int:
+    return _atom_powers(quantity)["equivalents"]
 
 
-def _arbitrary(quantity: Any) -> dict[str, int]:
+def _arbitrary_units(quantity: Any) -> dict[str, int]:
+    """The powers of dimensionless units that are not plain numbers, such as [IU]."""
     return {
         atom: power
-        for atom, power in _atoms(quantity).items()
+        for atom, power in _atom_powers(quantity).items()
         if atom not in _PURE_NUMBERS and not _registry().get_dimensionality(atom)
     }
 
 
-def _ratio_of(quantity: Any) -> set[Any]:
-    return set(filter(None, map(_registry().get_dimensionality, _atoms(quantity))))
+def _ratio_kind(quantity: Any) -> set[Any]:
+    """The dimensions that cancel in a ratio: substance in mmol/mol, and none in %."""
+    return set(filter(None, map(_registry().get_dimensionality, _atom_powers(quantity))))
 
 
-def _atoms(quantity: Any) -> Counter[str]:
+def _atom_powers(quantity: Any) -> Counter[str]:
     """The power of each unit in a product, without its prefix."""
     powers: Counter[str] = Counter()
     for name, power in quantity.unit_items():
@@ -125,8 +133,8 @@ def _atoms(quantity: Any) -> Counter[str]:
     return powers
 
 
-def _bare(code: str) -> str:
-    """UCUM gives an annotation no meaning, and one that stands alone is the number 1."""
+def _unannotated(code: str) -> str:
+    """In UCUM, an annotation has no meaning, and one that stands alone is the number 1."""
     return _ANNOTATION.sub(lambda found: UNITY if found[1] else "", code)
 
 
@@ -136,7 +144,7 @@ def _quantity(code: str) -> Any:
     from ucumvert import UcumToPintTransformer, parse_ucum
 
     check_unit(code)
-    return UcumToPintTransformer(_registry()).transform(parse_ucum(_bare(code), _parser()))
+    return UcumToPintTransformer(_registry()).transform(parse_ucum(_unannotated(code), _parser()))
 
 
 @cache

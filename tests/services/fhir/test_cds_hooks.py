@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from priora_api.adapters.fhir.markdown import escape
+from priora_api.adapters.markdown import escape
 from tests.services.api import Api
 from tests.services.fhir.charts import (
     GLUCOSE,

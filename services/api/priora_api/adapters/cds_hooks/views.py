@@ -8,17 +8,17 @@ import structlog
 from flask import g
 from msgspec import Meta, to_builtins
 
+from priora.chart import Chart, ChartMapping
 from priora.errors import Damaged, NotFound
 from priora.registry.aliases import PRODUCTION
 from priora.registry.database import Document
 from priora.registry.predictions import Search
 from priora.runtime.web import json_body
-from priora_api.adapters.cds_hooks.cards import card_of
+from priora_api.adapters.cds_hooks.cards import make_card
 from priora_api.adapters.cds_hooks.prefetch import prefetched, templates
-from priora_api.adapters.fhir.chart import Chart, read_chart
-from priora_api.adapters.fhir.consulting import consult_chart
-from priora_api.adapters.fhir.mapping import FhirMapping, mapping_of
-from priora_api.adapters.fhir.resources import Element, Id, parse
+from priora_api.adapters.chart_prediction import mapping_of, predict_from_chart
+from priora_api.adapters.fhir.parser import parse_chart
+from priora_api.adapters.fhir.resources import CamelStruct, Id, parse
 from priora_api.auth.access import current_principal, public
 from priora_api.auth.ehr_tokens import authenticate_ehr, trusted_issuers
 from priora_api.web.context import gateway, resolve
@@ -34,50 +34,51 @@ blueprint = Blueprint(
 
 _OBJECT = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 
-Words = Annotated[str, Meta(max_length=4000)]
+# The limits on feedback bound what a caller can have stored, and are far above ordinary use.
+FeedbackText = Annotated[str, Meta(max_length=4000)]
 
 
-class Context(Element):
+class HookContext(CamelStruct):
     patient_id: Id
 
 
-class HookCall(Element):
+class HookRequest(CamelStruct):
     hook: Literal["patient-view"]
     hook_instance: str
-    context: Context
+    context: HookContext
     prefetch: dict[str, Any] | None = None
 
 
-class Suggestion(Element):
-    id: Words
+class AcceptedSuggestion(CamelStruct):
+    id: FeedbackText
 
 
-class Reason(Element):
-    system: Words | None = None
-    code: Words | None = None
-    display: Words | None = None
+class ReasonCoding(CamelStruct):
+    system: FeedbackText | None = None
+    code: FeedbackText | None = None
+    display: FeedbackText | None = None
 
 
-class Override(Element):
-    reason: Reason | None = None
-    user_comment: Words | None = None
+class OverrideReason(CamelStruct):
+    reason: ReasonCoding | None = None
+    user_comment: FeedbackText | None = None
 
 
-class Reaction(Element):
+class CardFeedback(CamelStruct):
     card: UUID
     outcome: Literal["accepted", "overridden"]
     outcome_timestamp: Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT", max_length=40)]
-    accepted_suggestions: Annotated[list[Suggestion], Meta(max_length=20)] | None = None
-    override_reason: Override | None = None
+    accepted_suggestions: Annotated[list[AcceptedSuggestion], Meta(max_length=20)] | None = None
+    override_reason: OverrideReason | None = None
 
 
-class Feedback(Element):
-    feedback: Annotated[list[Reaction], Meta(min_length=1, max_length=500)]
+class FeedbackRequest(CamelStruct):
+    feedback: Annotated[list[CardFeedback], Meta(min_length=1, max_length=500)]
 
 
 @blueprint.record_once
 def check_issuers(state: Any) -> None:
-    """A faulty file stops the gateway from starting, rather than the first EHR from calling."""
+    """A faulty issuers file fails at start-up, rather than at an EHR's first call."""
     trusted_issuers(state.app.extensions["gateway"].settings.cds_issuers)
 
 
@@ -119,13 +120,13 @@ def call(name: str) -> Document:
     """Diagnose the prefetched patient with a model's production version, and return a card."""
     if "@" in name or not mapping_of(version := resolve(name)).findings:
         raise NotFound(f"There is no service {name!r}. GET /cds-services lists them.")
-    asked = parse(HookCall, json_body(), "")
+    hook = parse(HookRequest, json_body(), "")
 
-    def chart_for(mapping: FhirMapping) -> Chart:
-        documents = prefetched(asked.prefetch or {}, mapping)
-        return read_chart(documents, mapping.codes, asked.context.patient_id)
+    def parse_prefetch(mapping: ChartMapping) -> Chart:
+        documents = prefetched(hook.prefetch or {}, mapping)
+        return parse_chart(documents, mapping.codes, hook.context.patient_id)
 
-    return {"cards": [card_of(consult_chart(version, chart_for))]}
+    return {"cards": [make_card(predict_from_chart(version, parse_prefetch))]}
 
 
 @blueprint.post("/<name>/feedback")
@@ -133,11 +134,11 @@ def call(name: str) -> Document:
 @blueprint.doc(requestBody=_OBJECT, responses=OBJECT_REPLY)
 def take_feedback(name: str) -> Document:
     """Store what clinicians did with cards. `unknown` lists those that are not this caller's."""
-    principal, told = current_principal(), defaultdict[str, list[Document]](list)
-    for reaction in parse(Feedback, json_body(), "").feedback:
-        told[reaction.card.hex].append(to_builtins(reaction))
+    principal, by_card = current_principal(), defaultdict[str, list[Document]](list)
+    for reaction in parse(FeedbackRequest, json_body(), "").feedback:
+        by_card[reaction.card.hex].append(to_builtins(reaction))
     own = Search(model=name, owner=None if principal.is_admin else principal.owner)
-    if not (stored := gateway().registry.predictions.add_reactions(own, told)):
+    if not (stored := gateway().registry.predictions.add_reactions(own, by_card)):
         raise NotFound(f"{name!r} gave this caller no such card.", fields=["feedback"])
-    unknown = [str(UUID(id)) for id in told if id not in stored]
+    unknown = [str(UUID(id)) for id in by_card if id not in stored]
     return {"stored": len(stored)} | ({"unknown": unknown} if unknown else {})

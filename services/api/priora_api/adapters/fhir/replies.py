@@ -1,13 +1,13 @@
-"""Answers as RiskAssessments, and problems as OperationOutcomes."""
+"""Formats a prediction as a RiskAssessment, and a problem document as an OperationOutcome."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from priora.chart.entries import Origin
 from priora.registry.database import Document
 from priora.text.phrases import percent
-from priora_api.adapters.fhir.chart import AnyFiled
-from priora_api.adapters.fhir.consulting import Consultation
-from priora_api.adapters.fhir.markdown import escape
+from priora_api.adapters.chart_prediction import ChartPrediction
+from priora_api.adapters.markdown import escape
 
 MEDIA_TYPE = "application/fhir+json"
 
@@ -25,20 +25,21 @@ _ISSUE_TYPES = {
 }
 
 
-def risk_assessment(consultation: Consultation) -> Document:
-    answer, reading = consultation.answer, consultation.reading
-    notes = [answer["explanation"]["sentence"], *consultation.caveats()]
+def risk_assessment(prediction: ChartPrediction) -> Document:
+    answer, extraction = prediction.answer, prediction.extraction
+    subject = extraction.subject
+    notes = [answer["explanation"]["sentence"], *prediction.caveats()]
     if tests := answer["next_test"]:
         notes.append(f"Most worth measuring next: {tests[0]['field']}.")
     assessment = {
         "resourceType": "RiskAssessment",
         "id": answer["id"],
         "status": "final",
-        "method": {"text": f"Priora model {consultation.model}"},
-        "subject": {"reference": reading.subject} if reading.subject else {"display": "Patient"},
-        "occurrenceDateTime": reading.as_of.text,
-        "basis": [_reference_to(filed) for filed in reading.basis],
-        "prediction": [_prediction(consultation, outcome) for outcome in answer["probabilities"]],
+        "method": {"text": f"Priora model {prediction.model}"},
+        "subject": {"reference": subject} if subject else {"display": "Patient"},
+        "occurrenceDateTime": extraction.as_of.text,
+        "basis": [_reference_to(origin) for origin in extraction.origins],
+        "prediction": [_risk(prediction, outcome) for outcome in answer["probabilities"]],
         "note": [{"text": escape(note)} for note in notes],  # an Annotation's text is Markdown
     }
     return {name: value for name, value in assessment.items() if value}
@@ -51,18 +52,18 @@ def operation_outcome(problem: Mapping[str, Any]) -> Document:
         "details": {"text": problem["title"]},
         "diagnostics": problem["detail"],
     }
-    if places := [field for field in problem["fields"] if field.startswith("Bundle")]:
-        issue["expression"] = places
+    if paths := [field for field in problem["fields"] if field.startswith("Bundle")]:
+        issue["expression"] = paths
     return {"resourceType": "OperationOutcome", "issue": [issue]}
 
 
-def _prediction(consultation: Consultation, outcome: str) -> Document:
-    """R4 defines the decimal as a percentage, yet HL7's own example holds a fraction."""
-    probability = consultation.answer["probabilities"][outcome]
-    base_rate = consultation.answer["base_rate"][outcome]
+def _risk(prediction: ChartPrediction, outcome: str) -> Document:
+    """R4 defines `probabilityDecimal` as a percentage, although HL7's example holds a fraction."""
+    probability = prediction.answer["probabilities"][outcome]
+    base_rate = prediction.answer["base_rate"][outcome]
     parts = (
         percent(probability),
-        consultation.interval(outcome),
+        prediction.interval(outcome),
         f"base rate {percent(base_rate)}",
     )
     return {
@@ -72,7 +73,7 @@ def _prediction(consultation: Consultation, outcome: str) -> Document:
     }
 
 
-def _reference_to(filed: AnyFiled) -> Document:
-    if filed.reference:
-        return {"reference": filed.reference}
-    return {"type": filed.kind, "display": filed.place}
+def _reference_to(origin: Origin) -> Document:
+    if origin.reference:
+        return {"reference": origin.reference}
+    return {"type": origin.kind, "display": origin.path}

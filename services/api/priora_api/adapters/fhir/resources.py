@@ -1,61 +1,61 @@
 """The parts of FHIR R4's resources that Priora reads. Whatever else they hold is ignored.
 
-These are msgspec's structures and not Marshmallow's schemas, because a Bundle may hold thousands.
+These are msgspec structs and not Marshmallow schemas, because a Bundle may hold thousands.
 """
 
+import operator
 import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert
 
+from priora.chart import ChartTime
 from priora.errors import InvalidInput
-from priora_api.adapters.fhir.moments import Moment
 
+# R4 allows ids of 64 characters, which some EHRs exceed. `Patient/ID` must still fit a subject.
 Id = Annotated[str, Meta(pattern=r"^[^\s/\x00-\x1f]+\Z", max_length=180)]
-Uri = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z", max_length=2000)]
+Uri = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z", max_length=2000)]  # a usual URL limit
 
+_MAX_QUOTED = 200
+"""Characters of the caller's text that an error repeats."""
 _MISSING = re.compile(r"Object missing required field `(\w+)`")
 
 
-class Element(Struct, rename="camel", omit_defaults=True, gc=False):
-    pass
+class CamelStruct(Struct, rename="camel", omit_defaults=True, gc=False):
+    """A JSON object with camelCase keys, as in FHIR and CDS Hooks."""
 
 
-def parse[Shape: Element](shape: type[Shape], document: object, place: str) -> Shape:
-    """`place` is where the document lies in the request, for an error to name."""
+def parse[T: CamelStruct](struct: type[T], document: object, path: str) -> T:
+    """`path` locates the document in the request, for an error to name."""
     try:
-        return convert(document, shape, dec_hook=_construct)
+        return convert(document, struct, dec_hook=operator.call)  # calls ChartTime(text)
     except ValidationError as error:
         fault, _, within = str(error).partition(" - at `$")
-        path = place + within.removesuffix("`")[:200]
+        path += within.removesuffix("`")[:_MAX_QUOTED]
         if missing := _MISSING.fullmatch(fault):
             path, fault = f"{path}.{missing[1]}", "It is required"
         path = path.removeprefix(".")
-        said = f"{path or 'The body'}: {fault[:200]}."
-        raise InvalidInput(said, fields=[path] if path else []) from None
+        message = f"{path or 'The body'}: {fault[:_MAX_QUOTED]}."
+        raise InvalidInput(message, fields=[path] if path else []) from None
 
 
-def _construct(kind: type, text: object) -> object:
-    return kind(text)
-
-
-class Coding(Element):
+class Coding(CamelStruct):
     system: str | None = None
     code: str | None = None
     display: str | None = None
 
 
-class Concept(Element):
+class CodeableConcept(CamelStruct):
     coding: tuple[Coding, ...] = ()
     text: str | None = None
 
     @property
     def tokens(self) -> list[str]:
-        """Its codes, as a study writes them."""
+        """Its codes as `SYSTEM|CODE`, as a study writes them."""
         return [f"{coding.system}|{coding.code}" for coding in self.coding]
 
 
-class Identifier(Element):
+class Identifier(CamelStruct):
     system: str | None = None
     value: str | None = None
 
@@ -64,71 +64,71 @@ class Identifier(Element):
         return f"{self.system or ''}|{self.value}"
 
 
-class Reference(Element):
+class Reference(CamelStruct):
     reference: Uri | None = None
     type: str | None = None
     identifier: Identifier | None = None
 
 
-class Quantity(Element):
-    value: Annotated[float, Meta(ge=-1e300, le=1e300)] | None = None
+class Quantity(CamelStruct):
+    value: Annotated[float, Meta(ge=-1e300, le=1e300)] | None = None  # the codebook's limit
     comparator: Literal["<", "<=", ">=", ">"] | None = None
     unit: str | None = None
     system: str | None = None
     code: str | None = None
 
 
-class Range(Element):
+class Range(CamelStruct):
     low: Quantity | None = None
     high: Quantity | None = None
 
 
-class Period(Element):
-    start: Moment | None = None
-    end: Moment | None = None
+class Period(CamelStruct):
+    start: ChartTime | None = None
+    end: ChartTime | None = None
 
     @property
-    def latest(self) -> Moment | None:
+    def latest(self) -> ChartTime | None:
         return self.end or self.start
 
 
-class Resource(Element):
+class Resource(CamelStruct):
     resource_type: Annotated[str, Meta(pattern=r"^[A-Z][A-Za-z]{1,63}\Z")]
     id: Id | None = None
     modifier_extension: list[Any] | None = None
 
 
-class Entry(Element):
+class BundleEntry(CamelStruct):
     full_url: Uri | None = None
     resource: Any = None
 
 
-class Link(Element):
+class BundleLink(CamelStruct):
     relation: str
 
 
-class Bundle(Element):
+class Bundle(CamelStruct):
     resource_type: Literal["Bundle"]
     type: Any = None
-    link: list[Link] = []
-    entry: list[Entry] = []
+    link: list[BundleLink] = []
+    entry: list[BundleEntry] = []
 
 
 class Patient(Resource):
     identifier: list[Identifier] = []
     gender: Literal["male", "female", "other", "unknown"] | None = None
-    birth_date: Moment | None = None
+    birth_date: ChartTime | None = None
 
 
-class Result(Element):
-    """A code and its value, in an Observation or in one of its components."""
+class ObservationComponent(CamelStruct):
+    """A code and its value. An Observation has the same elements itself."""
 
-    code: Concept
+    code: CodeableConcept
     modifier_extension: list[Any] | None = None
-    data_absent_reason: Concept | None = None
+    data_absent_reason: CodeableConcept | None = None
     value_quantity: Quantity | None = None
     value_range: Range | None = None
-    value_codeable_concept: Concept | None = None
+    value_codeable_concept: CodeableConcept | None = None
     value_boolean: bool | None = None
     value_integer: Annotated[int, Meta(ge=-(2**31), lt=2**31)] | None = None
     value_string: str | None = None
@@ -138,23 +138,8 @@ class Result(Element):
     value_date_time: Any = None
     value_period: Any = None
 
-    @property
-    def quantity(self) -> Quantity | None:
-        """One that gives only a unit is no value."""
-        quantity = self.value_quantity
-        return quantity if quantity and quantity.value is not None else None
 
-    @property
-    def values(self) -> list[Any]:
-        given = (
-            *(self.quantity, self.value_range, self.value_codeable_concept, self.value_boolean),
-            *(self.value_integer, self.value_string, self.value_ratio, self.value_sampled_data),
-            *(self.value_time, self.value_date_time, self.value_period),
-        )
-        return [value for value in given if value is not None]
-
-
-class Observation(Result, kw_only=True):
+class Observation(ObservationComponent, kw_only=True):
     id: Id | None = None
     status: Literal[
         "registered",
@@ -167,49 +152,36 @@ class Observation(Result, kw_only=True):
         "unknown",
     ]
     focus: list[Any] | None = None
-    effective_date_time: Moment | None = None
-    effective_instant: Moment | None = None
+    effective_date_time: ChartTime | None = None
+    effective_instant: ChartTime | None = None
     effective_period: Period | None = None
-    issued: Moment | None = None
-    component: tuple[Result, ...] = ()
-
-    @property
-    def parts(self) -> tuple[Result, ...]:
-        return self, *self.component
-
-    @property
-    def time(self) -> Moment | None:
-        during = self.effective_period.latest if self.effective_period else None
-        return self.effective_date_time or self.effective_instant or during or self.issued
+    issued: ChartTime | None = None
+    component: tuple[ObservationComponent, ...] = ()
 
 
 class Condition(Resource, kw_only=True):
-    code: Concept
-    clinical_status: Concept | None = None
-    verification_status: Concept | None = None
-    onset_date_time: Moment | None = None
+    code: CodeableConcept
+    clinical_status: CodeableConcept | None = None
+    verification_status: CodeableConcept | None = None
+    onset_date_time: ChartTime | None = None
     onset_period: Period | None = None
-    recorded_date: Moment | None = None
-    abatement_date_time: Moment | None = None
+    recorded_date: ChartTime | None = None
+    abatement_date_time: ChartTime | None = None
     abatement_period: Period | None = None
     abatement_age: Any = None
     abatement_range: Any = None
     abatement_string: Any = None
 
-    @property
-    def parts(self) -> tuple[Condition]:
-        return (self,)
+
+class _ComponentCode(CamelStruct):
+    code: CodeableConcept
 
 
-class _Coded(Element):
-    code: Concept
-
-
-class Heading(Resource):
+class ResourceCodes(Resource):
     """Enough of an Observation or a Condition to tell whether a model wants it."""
 
-    code: Concept | None = None
-    component: list[_Coded] = []
+    code: CodeableConcept | None = None
+    component: list[_ComponentCode] = []
 
     @property
     def tokens(self) -> list[str]:
