@@ -70,6 +70,10 @@ class Service(Flask):
         def scrape() -> Response:
             return Response(metrics.exposition(collectors), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """Flask's hook for async views. There are none, so no view or callback is inspected."""
+        return func
+
     def _start_request(self) -> None:
         g.started, environ = time.perf_counter(), request.environ
         sent = environ.get("HTTP_X_REQUEST_ID", "")
