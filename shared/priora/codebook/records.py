@@ -66,6 +66,8 @@ class RecordSchema(Schema):
         """The record's values, or the error that names what is wrong with it."""
         if not isinstance(record, Mapping):
             return InvalidInput("A record is an object of fields and values.", fields=["record"])
+        if len(record) > (enough := len(self.fields) + _ERRORS_SHOWN):
+            record = dict(islice(record.items(), enough))  # these hold every error to be shown
         try:
             parsed: ParsedRecord = self.load(record)
         except ValidationError as error:

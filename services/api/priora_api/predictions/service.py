@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 from cachetools import LRUCache, cached
 
-from priora.codebook.records import ParsedRecord, RecordSchema
+from priora.codebook.records import RecordSchema
 from priora.errors import InvalidInput, TooLarge
 from priora.registry import Registry
 from priora.registry.database import Document
@@ -64,10 +64,9 @@ class Attempt(NamedTuple):
 
 
 class _Pending(NamedTuple):
-    """A valid record, and what is to be stored with its answer."""
+    """A record, and what is to be stored with its answer."""
 
     id: str
-    parsed: ParsedRecord
     record: Any
     subject: str | None
     source: Document | None
@@ -82,41 +81,31 @@ class PredictionService:
             LRUCache(_CACHED_SCHEMAS), key=lambda version: version.origin, lock=Lock()
         )(self._record_schema)
         self._batcher = RequestBatcher[_Pending, Document]()
-        self._shadow = ShadowScorer(registry, self._answer_unstored)
+        self._shadow = ShadowScorer(registry, self._answer)
 
     def predict(self, principal: Principal, request: PredictionRequest) -> Document:
         """The answer, or `results` for `records`. Every answer is stored before it is returned."""
         self._check_size(request)
         id, version, options, _ = self.first_attempt(principal, request)
-        parse, store = (
-            self.record_schema(version).parse,
-            partial(self._answer_and_store, version, options),
-        )
+        store = partial(self._answer_and_store, version, options)
         context = request.source, principal, logs.request_id.get() or ""
         if request.records is None:
-            if isinstance(parsed := parse(request.record), InvalidInput):
-                raise parsed
-            pending = _Pending(id, parsed, request.record, request.subject, *context)
+            pending = _Pending(id, request.record, request.subject, *context)
             answer = self._batcher.submit((version.origin, orjson.dumps(options)), pending, store)
             return _single_reply(version, answer)
         subjects = request.subjects or [request.subject] * len(request.records)
-        results = list(map(parse, request.records))
-        valid = [
-            _Pending(f"{id}{row:06}", parsed, request.records[row], subjects[row], *context)
-            for row, parsed in enumerate(results)
-            if not isinstance(parsed, InvalidInput)
-        ]
-        return _batch_reply(version, _merge(results, store(valid)))
+        rows = enumerate(zip(request.records, subjects, strict=True))
+        return _batch_reply(
+            version, store([_Pending(f"{id}{n:06}", *row, *context) for n, row in rows])
+        )
 
     def explore(self, principal: Principal, request: PredictionRequest) -> Document:
         """The same reply, without ids. Nothing is stored."""
         self._check_size(request)
         version, options = request.version, self._options(principal, request)
         if request.records is None:
-            return _single_reply(
-                version, *self._answer_unstored(version, options, [request.record])
-            )
-        return _batch_reply(version, self._answer_unstored(version, options, request.records))
+            return _single_reply(version, *self._answer(version, options, [request.record]))
+        return _batch_reply(version, self._answer(version, options, request.records))
 
     def first_attempt(
         self, principal: Principal, request: PredictionRequest, **choices: Any
@@ -174,7 +163,7 @@ class PredictionService:
     ) -> list[Document]:
         """An answer with its id, or an `error`, for each. The answers are stored all or none."""
         now, request_ids = time.time(), dict.fromkeys(each.request_id for each in batch)
-        answers = self._answer(version, options, [each.parsed for each in batch], request_ids)
+        answers = self._answer(version, options, [each.record for each in batch], request_ids)
         rows = [
             NewPrediction(
                 id=each.id,
@@ -201,42 +190,36 @@ class PredictionService:
             for each, answer in zip(batch, answers, strict=True)
         ]
 
-    def _answer_unstored(
-        self, version: Version, options: Document, records: Sequence[Any]
-    ) -> list[Document]:
-        results = list(map(self.record_schema(version).parse, records))
-        valid = [parsed for parsed in results if not isinstance(parsed, InvalidInput)]
-        return _merge(results, self._answer(version, options, valid))
-
     def _answer(
         self,
         version: Version,
         options: Document,
-        records: Sequence[ParsedRecord],
+        records: Sequence[Any],
         request_ids: Collection[str] = (),
     ) -> list[Document]:
-        answers: list[Document] = []
+        """An answer or an `error` for each raw record."""
+        results: list[Document] = []
         for part in batched(records, _RECORDS_PER_CALL, strict=False):
-            body = {"records": part, **options}
-            answers += self._inference.ask(version, "diagnose", body, request_ids)["results"]
-        return answers
-
-
-def _merge(
-    results: Sequence[ParsedRecord | InvalidInput], answers: list[Document]
-) -> list[Document]:
-    """Each invalid record's error, and each valid one's answer."""
-    remaining = iter(answers)
-    return [
-        {"error": problem_of(result)} if isinstance(result, InvalidInput) else next(remaining)
-        for result in results
-    ]
+            parsed = list(map(self.record_schema(version).parse, part))
+            body = {"records": [p for p in parsed if not isinstance(p, InvalidInput)], **options}
+            reply = (
+                self._inference.ask(version, "diagnose", body, request_ids)
+                if body["records"]
+                else {"results": []}
+            )
+            answers = iter(reply["results"])
+            results += [
+                {"error": problem_of(p)} if isinstance(p, InvalidInput) else next(answers)
+                for p in parsed
+            ]
+        return results
 
 
 def _single_reply(version: Version, answer: Document) -> Document:
     if "error" in answer:
         raise error_of(answer["error"])
-    return {"model": version.model, "version": version.number, **answer}
+    id = {"id": answer["id"]} if "id" in answer else {}
+    return {**id, "model": version.model, "version": version.number, **answer}
 
 
 def _batch_reply(version: Version, results: list[Document]) -> Document:
