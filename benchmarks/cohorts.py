@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from priora.codebook.columns import infer_codebook, read_column, read_findings
-from priora.study.variables import Declaration
+from priora.codebook.declarations import Declaration
 from priora.tables import TableOptions, read_table
 from priora_trainer.cohort import Cohort
 

@@ -14,7 +14,7 @@ from typing import Any
 from fhir.resources.R4B.bundle import Bundle
 
 from benchmarks.measure import Table, cpu_seconds
-from tests.services.fhir.charts import bundle, observation, patient, publish
+from tests.services.adapters.charts import bundle, observation, patient, publish
 from tests.services.processes import Embedded
 
 SIZE, REQUESTS = 5_000_000, 9

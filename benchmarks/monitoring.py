@@ -9,10 +9,10 @@ from benchmarks.measure import Table, cpu_seconds
 from priora.diagnosis import diagnose
 from priora.model import load_model
 from priora.registry import Registry
-from priora.registry.aliases import PRODUCTION, point_within
+from priora.registry.aliases import PRODUCTION, move_alias
 from priora.registry.database import first_id_at
 from priora.registry.migrations import migrate
-from priora.registry.predictions import NewPrediction, Search
+from priora.registry.predictions import NewPrediction, PredictionFilter
 from priora.runtime.broker import Broker
 from priora.runtime.home import new_secret
 from priora.runtime.settings import Settings
@@ -41,11 +41,13 @@ class _Ward:
     def add_model(self, name: str) -> None:
         with self._registry.database.write() as session:
             version = self._registry.publish(session, name, self._draft, name, "benchmark")
-            point_within(session, PRODUCTION, version, "benchmark")
+            move_alias(session, PRODUCTION, version, "benchmark")
         for outcome in ("flu", "cold"):
             since = time.time()
             self.add_predictions(name)
-            self._registry.predictions.label(Search(model=name, since=since), outcome, "benchmark")
+            self._registry.predictions.label(
+                PredictionFilter(model=name, since=since), outcome, "benchmark"
+            )
 
     def add_predictions(self, model: str) -> None:
         now = time.time()

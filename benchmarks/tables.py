@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.measure import Table, cpu_seconds
 from priora.codebook.columns import infer_and_read
-from priora.codebook.type_inference import MAX_CODES, MOST_STATES
+from priora.codebook.type_inference import MAX_CODES, MAX_STATES
 from priora.tables import read_chunks, read_table
 
 
@@ -93,7 +93,7 @@ def _with_pandas(data: bytes, delimiter: str, target: str, engine: str) -> np.nd
             findings[name] = column.to_numpy(float)
             continue
         positions, spellings = pd.factorize(column)
-        if len(spellings) <= MOST_STATES:
+        if len(spellings) <= MAX_STATES:
             folded = [s.strip().casefold() if isinstance(s, str) else s for s in spellings.tolist()]
             states = sorted(set(folded))
             findings[name] = np.array([*map(states.index, folded), np.nan])[positions]

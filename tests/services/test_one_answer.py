@@ -12,7 +12,7 @@ from pgmpy.readwrite import XDSLReader
 from priora import demo
 from priora.formats import FORMATS, loads
 from tests.library.formats.test_writing import PYAGRUM_FORMATS
-from tests.services.fhir.charts import (
+from tests.services.adapters.charts import (
     GLUCOSE,
     STUDY,
     SYSTOLIC,
@@ -22,7 +22,7 @@ from tests.services.fhir.charts import (
     patient,
     publish,
 )
-from tests.services.fhir.test_risk_assessment import assess, risk
+from tests.services.adapters.test_risk_assessment import assess, risk
 
 VARIABLES = {
     "sex": {"fhir": {"patient": "gender"}},

@@ -75,7 +75,7 @@ def main():
             platform.stop()
         registry, archive = Registry(Settings(home=platform.home)), Path(scratch, "backup.tar")
         back_up(registry, archive)
-        registry.database.forget_deleted()
+        registry.database.truncate_wal()
         registry.database.engine.dispose()
         kept = shutil.ignore_patterns("admin.key", "broker.db*", "jobs", "priora.db-*")
         shutil.copytree(platform.home, folder / "home", ignore=kept)

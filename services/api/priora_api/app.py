@@ -5,7 +5,7 @@ from flask import Flask, Response
 from priora.registry import Registry
 from priora.runtime.broker import Broker
 from priora.runtime.settings import Settings
-from priora.runtime.web import Service
+from priora.runtime.web import ServiceApp
 from priora_api import openapi
 from priora_api.adapters.cds_hooks import views as cds_hooks
 from priora_api.adapters.fhir import views as fhir
@@ -37,7 +37,7 @@ _API = (
 def create_app(settings: Settings) -> Flask:
     registry, inference = Registry(settings), InferenceClient(settings)
     gateway = Gateway(settings, registry, Broker(settings), inference)
-    app = Service(__name__, gateway.check_ready, [RegistryCollector(gateway)])
+    app = ServiceApp(__name__, gateway.check_ready, [RegistryCollector(gateway)])
     app.extensions["gateway"] = gateway
     app.extensions["predictions"] = PredictionService(registry, inference, settings.max_batch)
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_bytes

@@ -6,7 +6,7 @@ from typing import Any
 from flask import request
 
 from priora.registry.database import Document
-from priora.registry.receipts import IdempotencyKey
+from priora.registry.idempotency import IdempotencyKey
 from priora_api.auth.access import current_principal
 from priora_api.web.context import gateway
 
@@ -30,4 +30,4 @@ def current_key(content: bytes | None = None) -> IdempotencyKey | None:
 
 def first_attempt(content: bytes | None = None, **choices: Any) -> Document:
     """The `id` of what this request creates, and its other `choices`, as first attempted."""
-    return gateway().registry.receipts.first_attempt(current_key(content), **choices)
+    return gateway().registry.idempotency.first_attempt(current_key(content), **choices)

@@ -11,7 +11,7 @@ from marshmallow import Schema, fields
 
 from priora.runtime import problems
 from priora.runtime.web import reply_with_problem
-from priora.study.sections import about
+from priora.study.schemas import about
 from priora_api.auth.access import any_key, public, roles_of
 from priora_api.web.routing import Blueprint
 

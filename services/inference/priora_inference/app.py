@@ -13,10 +13,10 @@ from priora.diagnosis import diagnose_parsed, risk_curve, warm
 from priora.errors import NotFound, PrioraError, Unauthenticated
 from priora.model import Model
 from priora.registry import Registry
-from priora.runtime.compiling import in_turn
+from priora.runtime.compiling import compile_exclusively
 from priora.runtime.problems import problem_of
 from priora.runtime.settings import Settings
-from priora.runtime.web import Service, json_body, json_reply, label_request_model
+from priora.runtime.web import ServiceApp, json_body, json_reply, label_request_model
 from priora_inference.graph import graph, table
 from priora_inference.model_cache import ModelCache
 from priora_inference.questions import QUESTIONS, Answer
@@ -34,8 +34,8 @@ def create_app(settings: Settings) -> Flask:
     registry = Registry(settings)
     models = ModelCache(registry.versions, settings.cache_bytes, settings.max_question_bytes)
     heavy_slots = threading.Semaphore(_HEAVY_AT_ONCE)
-    in_turn(warm)  # compiles the kernels before any request or probe is served
-    app = Service(__name__, registry.check)
+    compile_exclusively(warm)  # compiles the kernels before any request or probe is served
+    app = ServiceApp(__name__, registry.check)
     app.request_id_pattern = re.compile(r"[\w.:,-]+", re.ASCII)  # a batch lists all its requests
 
     def require_gateway() -> None:

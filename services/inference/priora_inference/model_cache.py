@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 from threading import Condition
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
+from priora.baselines import Baseline
 from priora.model import Model, load_model
 from priora.registry.versions import Versions
-
-if TYPE_CHECKING:
-    from priora.baselines import Baseline
 
 _OVERHEAD_BYTES = 2**20
 """A loaded model's rough memory beyond its files. It bounds how many small ones are cached."""
@@ -50,6 +48,4 @@ class ModelCache:
             model = load_model(read)
             network = model.network.with_memory_budget(self._question_bytes)
             return _Loaded(replace(model, network=network), sum(sizes))
-        from priora.baselines import Baseline  # seldom needed
-
         return _Loaded(Baseline.from_bytes(read(f"baselines/{classifier}")), sum(sizes))

@@ -11,7 +11,7 @@ from priora.registry import Registry
 from priora.registry.migrations import migrate
 from priora.runtime.broker import Broker
 from priora.runtime.server import running
-from priora.runtime.web import Service
+from priora.runtime.web import ServiceApp
 from priora_trainer.worker import tasks
 from priora_trainer.worker.heartbeat import STOP_SIGNAL
 from priora_trainer.worker.sweeper import sweep_forever
@@ -34,7 +34,7 @@ def main() -> None:
                 raise Unavailable("The workers are starting.")
 
         logging.getLogger("werkzeug").disabled = True
-        probes = make_server(settings.host, settings.port, Service(__name__, check_ready), True)
+        probes = make_server(settings.host, settings.port, ServiceApp(__name__, check_ready), True)
         threading.Thread(target=probes.serve_forever, daemon=True).start()
         threading.Thread(
             target=sweep_forever, args=(settings, registry, broker), daemon=True

@@ -13,8 +13,6 @@ from priora.scores.design_effect import row_weights
 from priora.screening import Screening
 from priora.study.validation import Validation
 
-type Rows = Indices
-
 _MAX_PATIENT_SIZE = 10  # a group of a greater effective size is taken for a site
 
 

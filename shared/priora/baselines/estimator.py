@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.numerics.arrays import Floats
 
 _INPUT: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
@@ -33,7 +33,7 @@ class NativeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             features, y = validate_data(self, X, y, **_INPUT)
             check_classification_targets(y)
-        training = TrainingSet.of(features, y, self.states)
+        training = LabelledFeatures.of(features, y, self.states)
         predictor = self.predictor_class.fit(training, **self._settings())
         self.classes_ = training.classes
         for name, value in vars(predictor).items():

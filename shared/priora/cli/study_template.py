@@ -9,7 +9,7 @@ from typing import Any
 from priora.errors import InvalidInput
 from priora.screening import profile
 from priora.study import load_study
-from priora.study.sections import load
+from priora.study.schemas import load
 from priora.study.table import TableOptionsSchema
 from priora.tables import read_table
 

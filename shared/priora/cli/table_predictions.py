@@ -13,9 +13,9 @@ from rich.progress import Progress
 
 from priora.cli import terminal as t
 from priora.cli.table_options import TableFlags
-from priora.client.frames import match_columns
+from priora.client.dataframes import match_columns
 from priora.errors import Conflict
-from priora.study.sections import load
+from priora.study.schemas import load
 from priora.study.table import TableOptionsSchema
 from priora.tables import TableLimits, read_chunks
 

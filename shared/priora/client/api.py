@@ -72,18 +72,20 @@ class Client:
         """
         if isinstance(patients, Mapping):
             return self._post("models", ref, "predict", record=_json_safe(patients), **options)
-        from priora.client import frames
+        from priora.client import dataframes
 
         schema, subject = self.schema(ref), options.pop("subject", None)
-        fields = frames.match_columns(patients.columns, schema)
-        records = frames.records_of(patients, fields, schema)
-        subjects, version = frames.subjects_of(patients, subject), schema["title"]
+        fields = dataframes.match_columns(patients.columns, schema)
+        records = dataframes.records_of(patients, fields, schema)
+        subjects, version = dataframes.subjects_of(patients, subject), schema["title"]
         results, size = [], min(_BATCH_RECORDS, _BATCH_CELLS // len(fields))
         for start in range(0, len(records), size):
             part = slice(start, start + size)
             batch = {"records": records[part], "subjects": subjects and subjects[part]}
             results += self._post("models", version, "predict", **batch, **options)["results"]
-        table = frames.frame_of_results(results, schema["x-classes"], options.get("include") or ())
+        table = dataframes.frame_of_results(
+            results, schema["x-classes"], options.get("include") or ()
+        )
         return table.assign(model=version).set_axis(patients.index)
 
     def ask(self, ref: str, question: str, **arguments: Any) -> Document:
@@ -125,9 +127,9 @@ class Client:
         """`options` say how to read a file, as a study's `table` section does."""
         if isinstance(table, str | PathLike):
             return self._post_file(Path(table), ["datasets"], options)
-        from priora.client import frames
+        from priora.client import dataframes
 
-        saved = io.BytesIO(frames.as_parquet(table))
+        saved = io.BytesIO(dataframes.as_parquet(table))
         return dict(self.call("POST", "datasets", query={"filename": "frame.parquet"}, file=saved))
 
     def train(

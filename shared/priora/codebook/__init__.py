@@ -5,7 +5,7 @@ of its state, and an unknown becomes NaN. A measurement's blank state becomes `B
 then *encoded* into states' indices, with -1 for unknown. Baselines take values; the network takes
 codes.
 
-`priora.codebook.columns` makes a codebook from a table, and is the only part that needs pandas.
+`records` checks and parses one record. `columns` makes a codebook from a table, and needs pandas.
 """
 
 from priora.codebook.book import Codebook

@@ -13,9 +13,7 @@ import pandas as pd
 from priora.codebook.book import Codebook
 from priora.codebook.cells import InvalidCell, ParsedColumn, parse_column, parse_columns
 from priora.codebook.declarations import Declaration
-from priora.codebook.type_inference import MOST_STATES as MOST_STATES
-from priora.codebook.type_inference import Unusable as Unusable
-from priora.codebook.type_inference import infer_classes, infer_finding
+from priora.codebook.type_inference import UnusableColumn, infer_classes, infer_finding
 from priora.codebook.variables import Variable
 from priora.errors import InvalidInput, suggestion
 from priora.numerics.arrays import Floats
@@ -72,7 +70,7 @@ def _infer(
         if name != target:
             try:
                 findings.append(infer_finding(column, declared.get(name, _UNDECLARED)))
-            except Unusable as reason:
+            except UnusableColumn as reason:
                 excluded[name] = str(reason)
     for finding in findings:
         if source := declared.get(finding.name, _UNDECLARED).fhir:

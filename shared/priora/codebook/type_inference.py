@@ -19,7 +19,7 @@ from priora.text.spelling import UNKNOWN_IN_TABLES, fold, is_padded, number, spa
 MAX_CODES = 8
 """Up to this many distinct integers are codes. It covers grades, but not scores out of 10."""
 
-MOST_STATES = 100
+MAX_STATES = 100
 """More distinct texts are free text or identifiers: most would have too few rows to learn from."""
 
 _FEW_TEXTS = 4  # so few are states even if none repeats, as in a tiny table
@@ -35,7 +35,7 @@ _FREE_TEXT = (
 )
 
 
-class Unusable(InvalidInput):
+class UnusableColumn(InvalidInput):
     """A column that cannot be a variable. The message is the reason."""
 
 
@@ -48,13 +48,13 @@ def infer_finding(column: ParsedColumn, declared: Declaration) -> Variable:
     if declared.states or declared.kind == "category":
         category = _category(column, declared, _known_counts(column, declared))
         if not category.states:
-            raise Unusable(_EMPTY)
+            raise UnusableColumn(_EMPTY)
         return category
 
     if declared.is_measurement:
         measurement = declared.measurement(column.name)
         if not np.isfinite(_read_strictly(column, replace(measurement, limits=None))).any():
-            raise Unusable(_EMPTY)
+            raise UnusableColumn(_EMPTY)
         return measurement
 
     _refuse_many_words(column)
@@ -68,7 +68,7 @@ def infer_finding(column: ParsedColumn, declared: Declaration) -> Variable:
     known = _known_counts(column, declared)
     counts = _without_blank(known, declared)
     if not counts.total():
-        raise Unusable(_EMPTY)
+        raise UnusableColumn(_EMPTY)
     words = Counter({cell: count for cell, count in counts.items() if span(cell) is None})
     numbers = np.array([value for value in map(number, counts) if value is not None])
     _refuse_dates(words, counts.total())
@@ -108,7 +108,7 @@ def _is_categorical(counts: Counter[str], words: Counter[str], numbers: Floats) 
         return False
     both_01_and_1 = any(map(is_padded, counts)) and len(distinct) < len(_by_state(counts))
     if whole and both_01_and_1:
-        return len(distinct) <= MOST_STATES
+        return len(distinct) <= MAX_STATES
     return are_codes and not _is_open_scale(counts, distinct)
 
 
@@ -194,29 +194,29 @@ def _known_counts(
 
 def _refuse_dates(words: Counter[str], known: int) -> None:
     if 2 * sum(count for word, count in words.items() if is_date(word)) > known:
-        raise Unusable(_DATED)
+        raise UnusableColumn(_DATED)
 
 
 def _refuse_numeric_dates(
     name: str, numbers: Floats, missing: frozenset[float] = frozenset()
 ) -> None:
     if are_dates(name, numbers[~np.isin(numbers, list(missing))] if missing else numbers):
-        raise Unusable(f"{_DATED} If they are not dates, give it a `kind` under `variables`.")
+        raise UnusableColumn(f"{_DATED} If they are not dates, give it a `kind` under `variables`.")
 
 
 def _refuse_many_words(column: ParsedColumn) -> None:
     """A fast path: notes, dates and identifiers show in a column's first distinct texts."""
-    if len(column.texts) <= MOST_STATES:
+    if len(column.texts) <= MAX_STATES:
         return
     texts = {code: cell for code, cell in column.texts.items() if cell}
     text_rows = 0 if column.declares_states else column.counts[list(texts)].sum()
     if len(texts) > len(column.codes) - text_rows:
-        first = list(texts.values())[: 10 * MOST_STATES]  # allows ten spellings of each
+        first = list(texts.values())[: 10 * MAX_STATES]  # allows ten spellings of each
         words = Counter(map(text, first[:20]))  # enough for a vote on dates
         distinct = {cell.strip().casefold() for cell in first} - UNKNOWN_IN_TABLES
-        if len(distinct) > MOST_STATES and not any(map(span, words)):
+        if len(distinct) > MAX_STATES and not any(map(span, words)):
             _refuse_dates(words, words.total())
-            raise Unusable(_FREE_TEXT)
+            raise UnusableColumn(_FREE_TEXT)
 
 
 def _refuse_free_text(counts: Counter[str]) -> None:
@@ -224,11 +224,11 @@ def _refuse_free_text(counts: Counter[str]) -> None:
     distinct, rows = len(counts), counts.total()
     singletons = sum(count == 1 for count in counts.values())
     if (
-        distinct > MOST_STATES
+        distinct > MAX_STATES
         or (distinct > 2 * MAX_CODES and 2 * distinct > rows)
         or (singletons > _FEW_TEXTS and 2 * singletons > rows)
     ):
-        raise Unusable(_FREE_TEXT)
+        raise UnusableColumn(_FREE_TEXT)
 
 
 def _read_strictly(column: ParsedColumn, variable: Variable) -> Floats:

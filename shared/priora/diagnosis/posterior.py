@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from priora.codebook.records import ParsedRecord
-from priora.model import Model, Patient
+from priora.model import Model, RecordPosterior
 from priora.numerics.arrays import Floats
 
 
@@ -14,7 +14,7 @@ class Diagnosis:
     """A record, its evidence and posterior, and the `probabilities` served at `prevalence`."""
 
     record: ParsedRecord
-    patient: Patient
+    patient: RecordPosterior
     probabilities: Floats
     prevalence: Floats | None
 

@@ -16,7 +16,7 @@ from priora.diagnosis.posterior import Diagnosis, by_class
 from priora.diagnosis.prevalence import Prevalence, read_prevalence
 from priora.diagnosis.warnings import conflicts, outside_training_range, warning
 from priora.errors import ImpossibleEvidence, InvalidInput, PrioraError, TooLarge, suggestion
-from priora.model import Model, Patient
+from priora.model import Model, RecordPosterior
 from priora.model.states import is_wide
 from priora.model.tiny import tiny_models
 from priora.numerics.arrays import Floats
@@ -132,7 +132,7 @@ class _Options(NamedTuple):
                 message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
                 result["warnings"].append(warning("bound_not_used", names, message))
             if self.include:
-                patient = Patient(model, spans[row], posteriors[row])
+                patient = RecordPosterior(model, spans[row], posteriors[row])
                 diagnosis = Diagnosis(records[row], patient, served[row], self.prevalence)
                 result |= {extra: EXTRAS[extra](diagnosis) for extra in self.include}
                 if "interval" in result and result["interval"] is None:

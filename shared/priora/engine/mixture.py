@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from priora.numerics.arrays import Floats, Indices, normalised
 from priora.numerics.kernels import kernel, signed, unsigned
 
-MOST_ARCS = 12
+MAX_ARCS = 12
 """A tree's message is formed without logarithms, so a much larger one could underflow."""
 
 _MIN_LOG = -700.0

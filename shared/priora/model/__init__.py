@@ -1,6 +1,6 @@
 """What a version serves: a codebook and one Bayesian network."""
 
-from priora.model.base import CONFLICT_LIMIT, Decision, Model, Patient
+from priora.model.base import CONFLICT_LIMIT, Decision, Model, RecordPosterior
 from priora.model.counted import CountedModel
 from priora.model.storage import load_model, model_files
 from priora.model.subtypes import SubtypeModel
@@ -10,7 +10,7 @@ __all__ = [
     "CountedModel",
     "Decision",
     "Model",
-    "Patient",
+    "RecordPosterior",
     "SubtypeModel",
     "load_model",
     "model_files",

@@ -38,7 +38,7 @@ class Decision:
     costs: Mapping[str, float] = field(default_factory=dict)
 
 
-class Patient:
+class RecordPosterior:
     """One record's `spans`, findings by 2, and its posterior at the cohort's prevalence."""
 
     def __init__(self, model: Model, spans: Floats, posterior: Floats) -> None:
@@ -123,7 +123,7 @@ class Model:
             answers.append(self.posteriors(np.where(hidden[:, :, None], UNKNOWN, spans)))
         return np.concatenate(answers)
 
-    def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
+    def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:
         """The posterior after observing each of these states of unknown findings."""
         return normalised(patient.likelihoods[states] * patient.posterior)
 
@@ -131,7 +131,7 @@ class Model:
         """The log probability of each row's findings."""
         return self.network.log_probabilities_of_codes(*self.evidence(spans))
 
-    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats | None:
+    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats | None:
         """Classes by the ends of a 90% interval, or None if the model has no counts."""
         return None
 

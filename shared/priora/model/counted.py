@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priora.model.base import Model, Patient
+from priora.model.base import Model, RecordPosterior
 from priora.model.delta_method import interval_ends, log_odds_variances
 from priora.model.states import is_wide
 from priora.network import Network
@@ -25,7 +25,7 @@ class CountedModel(Model):
     rows_per_patient: float = 1.0
     power: float = 1.0
 
-    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
+    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats:
         """The delta method, with an independent Dirichlet posterior for each row of each table.
 
         A log probability's gradient in log t, for an entry t, is its expected count g. A row of n
@@ -49,7 +49,7 @@ class CountedModel(Model):
         roots = (gradients - row_totals(gradients) * entries) / deviations
         return interval_ends(served, log_odds_variances(served, roots @ roots.T))
 
-    def _pseudo_counts(self, patient: Patient) -> Floats:
+    def _pseudo_counts(self, patient: RecordPosterior) -> Floats:
         """The Dirichlet parameters: effective counts, plus 1/2 each (Jeffreys' prior).
 
         A bound splits a childless finding in two, so its states share the prior of a binary one.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from priora.codebook import Codebook
-from priora.model.base import Model, Patient
+from priora.model.base import Model, RecordPosterior
 from priora.model.counted import CountedModel
 from priora.model.delta_method import Z_SCORE, interval_ends, log_odds_variances
 from priora.model.states import is_wide
@@ -25,12 +25,12 @@ def format_1_model(
     if not calibration:
         return CountedModel(*parts, counts, repeats, **keys) if counts else Model(*parts, **keys)
     if "power" in calibration:
-        return Tempered(*parts, counts, repeats, calibration["power"], **keys)
-    return Scorecard(*parts, counts, repeats, calibration, **keys)
+        return TemperedModel(*parts, counts, repeats, calibration["power"], **keys)
+    return ScorecardModel(*parts, counts, repeats, calibration, **keys)
 
 
 @dataclass(frozen=True, eq=False)
-class Tempered(CountedModel):
+class TemperedModel(CountedModel):
     """The posterior is proportional to prior * likelihood ** `power`."""
 
     kind = "tempered, format 1"
@@ -39,7 +39,7 @@ class Tempered(CountedModel):
     def posteriors(self, spans: Floats) -> Floats:
         return self._tempered(super().posteriors(spans))
 
-    def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
+    def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:
         return self._tempered(patient.likelihoods[states] * super().posteriors(patient.spans[None]))
 
     def _tempered(self, posteriors: Floats) -> Floats:
@@ -48,7 +48,7 @@ class Tempered(CountedModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Scorecard(Model):
+class ScorecardModel(Model):
     """An additive score over the findings of a naive Bayes network.
 
         score = log prior + (1 - t) * sum(lift) + t * (offset + sum(weight * lift + slope * z))
@@ -74,11 +74,11 @@ class Scorecard(Model):
         changes = np.where(earlier % 2, 1, -1)[:, None] * points[moves]
         return self._served(np.vstack([points.sum(axis=0), changes]).cumsum(axis=0))
 
-    def posteriors_after(self, patient: Patient, states: Indices) -> Floats:
+    def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:
         totals = self._points(patient.spans[None]).sum(axis=1)
         return self._served(totals + self._state_points[states])
 
-    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
+    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats:
         """The delta method, plus a residual variance on the probability scale."""
         covariance, residual_variance = self._uncertainty(patient.spans)
         if prevalence is None:

@@ -19,12 +19,12 @@ from numpy.typing import NDArray
 from priora.codebook import BLANK, Measurement, Variable
 from priora.codebook.variables import bin_index
 from priora.numerics.arrays import Floats, Indices
-from priora.numerics.kernels import inline, kernel, unsigned
+from priora.numerics.kernels import kernel, unsigned
 
 UNKNOWN = -1.0
 
 _CATEGORY, _BINS, _KNOTS = range(3)
-_bin_index = inline(bin_index)
+_bin_index = kernel(inline=True)(bin_index)
 
 _FINDING = np.dtype([(name, np.int64) for name in ("kind", "first", "states", "points")])
 
@@ -125,13 +125,13 @@ def _spans(
     return spans
 
 
-@inline
+@kernel(inline=True)
 def _fraction(points: Floats, below: int, value: float) -> float:
     """The linear interpolation weight of the next knot. Halving first avoids overflow."""
     return float((value / 2 - points[below] / 2) / (points[below + 1] / 2 - points[below] / 2))
 
 
-@inline
+@kernel(inline=True)
 def _position(points: Floats, shares: Floats, first: int, count: int, value: float) -> float:
     """Jeffrey's rule: observed alone, a value a third of the way up gives its two knots posteriors
     of 2/3 and 1/3. So a knot's likelihood is its interpolation weight / its marginal."""
@@ -144,7 +144,7 @@ def _position(points: Floats, shares: Floats, first: int, count: int, value: flo
     return float(knot + upper / (upper + lower))
 
 
-@inline
+@kernel(inline=True)
 def _edge(points: Floats, ties: Floats, first: int, count: int, value: float) -> float:
     """The point on the span axis that separates patients below a value from the rest.
 
@@ -158,7 +158,7 @@ def _edge(points: Floats, ties: Floats, first: int, count: int, value: float) ->
     return float(low + (high - low) * _fraction(points, first + knot, value))
 
 
-@inline
+@kernel(inline=True)
 def covered(start: float, stop: float, code: int) -> float:
     """A state's likelihood under a span."""
     return max(min(stop, code + 1) - max(start, code), 0.0)

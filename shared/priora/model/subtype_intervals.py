@@ -13,7 +13,7 @@ The three constants were set by simulation from 18 known models.
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.model.base import Patient
+from priora.model.base import RecordPosterior
 from priora.model.delta_method import Z_SCORE, interval_ends, log_odds_variances
 from priora.model.regression import Regression
 from priora.model.states import StateIndex
@@ -38,7 +38,7 @@ class SubtypeIntervals:
         self._places = fit.places(states)
         self._base_rate_covariance = np.diag(1 / (fit.class_rows / fit.rows_per_patient + 0.5))
 
-    def of(self, patient: Patient, served: Floats, *, certain_prior: bool) -> Floats:
+    def of(self, patient: RecordPosterior, served: Floats, *, certain_prior: bool) -> Floats:
         """Classes by low and high, around the `served` probabilities."""
         known = patient.spans[:, 1] > 0
         explained, table_variances, ratios = _by_finding(
@@ -70,7 +70,7 @@ class SubtypeIntervals:
         near, far = interval_ends(served, variances), interval_ends(served, outward)
         return np.where(certainty[:, None] * [-1, 1] > 0, far, near)
 
-    def _regression_covariance(self, patient: Patient, ratios: Floats) -> Floats:
+    def _regression_covariance(self, patient: RecordPosterior, ratios: Floats) -> Floats:
         """The covariance of the log scores, with each unknown finding at its expectation."""
         fit, probabilities = self._fit, patient.likelihoods @ patient.posterior
         functions = np.einsum("ms,ms->m", probabilities[self._places], fit.basis)

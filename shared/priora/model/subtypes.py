@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from priora.engine.mixture import Mixture
-from priora.model.base import Model, Patient
+from priora.model.base import Model, RecordPosterior
 from priora.model.regression import Regression
 from priora.model.subtype_intervals import SubtypeIntervals
 from priora.numerics.arrays import Floats, Indices
@@ -49,7 +49,7 @@ class SubtypeModel(Model):
     def log_probabilities(self, spans: Floats) -> Floats:
         return self._mixture.log_probabilities(spans)
 
-    def interval(self, patient: Patient, prevalence: Floats | None) -> Floats:
+    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats:
         served = self.at_prevalence(patient.posterior, prevalence)
         return self._intervals.of(patient, served, certain_prior=prevalence is not None)
 

@@ -49,7 +49,3 @@ def kernel(
         "_nrt": refcount and not inline,  # undocumented, but numba has no public equivalent
     }
     return numba.njit(cache=not inline, nogil=True, **options)(function)
-
-
-lean_kernel = kernel(refcount=False)
-inline = kernel(inline=True)

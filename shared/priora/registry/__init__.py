@@ -2,19 +2,19 @@
 
 from sqlalchemy.orm import Session
 
-from priora.registry.aliases import CANDIDATE, Aliases, point_within
+from priora.registry.aliases import CANDIDATE, Aliases, move_alias
 from priora.registry.blobs import Blobs
 from priora.registry.database import Database, Paging
 from priora.registry.datasets import Datasets
 from priora.registry.events import Events
+from priora.registry.idempotency import IdempotencyRecords
 from priora.registry.jobs import Jobs
 from priora.registry.keys import Keys
 from priora.registry.leases import Leases
 from priora.registry.predictions import Predictions
-from priora.registry.receipts import Receipts
 from priora.registry.schedules import Schedules
 from priora.registry.sites import Sites
-from priora.registry.versions import Draft, Version, Versions
+from priora.registry.versions import Version, VersionDraft, Versions
 from priora.runtime.settings import Settings
 
 __all__ = ["Registry"]
@@ -33,16 +33,16 @@ class Registry:
         self.predictions = Predictions(database)
         self.sites = Sites(database)
         self.keys = Keys(database)
-        self.receipts = Receipts(database)
+        self.idempotency = IdempotencyRecords(database)
         self.events = Events(database)
 
     def publish(
-        self, session: Session, model: str, draft: Draft, origin: str, actor: str
+        self, session: Session, model: str, draft: VersionDraft, origin: str, actor: str
     ) -> Version:
         """Numbers a draft, and makes it the candidate. Idempotent for each `origin`."""
         version = self.versions.publish(session, model, draft, origin, actor)
         if version.files == draft.files:
-            point_within(session, CANDIDATE, version, actor)
+            move_alias(session, CANDIDATE, version, actor)
         return version
 
     def check(self) -> None:

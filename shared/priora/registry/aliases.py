@@ -10,9 +10,9 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from priora.errors import Conflict, Damaged, NotFound
 from priora.registry.database import Base, Database, require
-from priora.registry.events import note
-from priora.registry.recent import outwait_readers, ttl_cached
-from priora.registry.versions import Lineage, Version, Versions
+from priora.registry.events import record_event
+from priora.registry.ttl_cache import ttl_cached, wait_for_cache_expiry
+from priora.registry.versions import RegisteredModel, Version, Versions
 
 PRODUCTION, CANDIDATE, SHADOW = "production", "candidate", "shadow"
 _ROLLBACKS_KEPT = 100  # bounds the row's size
@@ -55,10 +55,10 @@ class Aliases:
             return session.scalars(query).all()
 
     def point(self, name: str, version: Version, actor: str, **why: Any) -> Alias:
-        self.require_whole(version)
+        self.require_intact(version)
         with self._database.write() as session:
-            alias = point_within(session, name, version, actor, **why)
-        outwait_readers()
+            alias = move_alias(session, name, version, actor, **why)
+        wait_for_cache_expiry()
         return alias
 
     def roll_back(self, model: str, actor: str, serving: int) -> Alias:
@@ -69,23 +69,23 @@ class Aliases:
                 raise Conflict(f"{model!r} has no earlier production version to go back to.")
             if alias.version == serving:
                 *earlier, number = alias.earlier
-                self.require_whole(session.get_one(Version, (model, number)))
+                self.require_intact(session.get_one(Version, (model, number)))
                 alias.version, alias.earlier = number, earlier
                 change = {"alias": PRODUCTION, "version": number, "previous": serving}
-                note(session, actor, "alias.rolled_back", model, **change)
-        outwait_readers()
+                record_event(session, actor, "alias.rolled_back", model, **change)
+        wait_for_cache_expiry()
         return alias
 
     def remove(self, model: str, name: str, actor: str) -> None:
-        self._versions.lineage(model)
+        self._versions.model(model)
         with self._database.write() as session:
             if (alias := locked_alias(session, model, name)) is None:
                 raise NotFound(f"{model!r} has no alias {name!r}.")
             session.delete(alias)
-            note(session, actor, "alias.removed", model, alias=name, previous=alias.version)
-        outwait_readers()
+            record_event(session, actor, "alias.removed", model, alias=name, previous=alias.version)
+        wait_for_cache_expiry()
 
-    def require_whole(self, version: Version) -> None:
+    def require_intact(self, version: Version) -> None:
         try:
             self._versions.verify(version)
         except Damaged as damage:
@@ -97,14 +97,14 @@ class Aliases:
             return self._versions.get(model, int(name))
         if version := self.find(model, name or PRODUCTION):
             return version
-        latest = self._versions.lineage(model).latest
+        latest = self._versions.model(model).latest
         raise NotFound(
             f"{model!r} has no {name or PRODUCTION} version. "
             f"Promote one, or ask for one by number, such as '{model}@{latest}'."
         )
 
 
-def point_within(session: Session, name: str, version: Version, actor: str, **why: Any) -> Alias:
+def move_alias(session: Session, name: str, version: Version, actor: str, **why: Any) -> Alias:
     alias = locked_alias(session, version.model, name)
     previous = alias.version if alias else None
     if alias is None:
@@ -117,11 +117,11 @@ def point_within(session: Session, name: str, version: Version, actor: str, **wh
         )
     if previous != version.number:
         change = {"alias": name, "version": version.number, "previous": previous}
-        note(session, actor, "alias.moved", version.model, **change, **why)
+        record_event(session, actor, "alias.moved", version.model, **change, **why)
     return alias
 
 
 def locked_alias(session: Session, model: str, name: str) -> Alias | None:
     """Locks the model's row, because the alias may have no row yet."""
-    require(session, Lineage, model, lock=True)
+    require(session, RegisteredModel, model, lock=True)
     return session.get(Alias, (model, name))

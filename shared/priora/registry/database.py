@@ -137,7 +137,7 @@ class Database:
             with self.connection() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
 
-    def forget_deleted(self) -> None:
+    def truncate_wal(self) -> None:
         """Truncates SQLite's write-ahead log, which still holds copies of deleted rows.
 
         It blocks writers while it waits for readers, so it gives up after 300 ms on a long one,

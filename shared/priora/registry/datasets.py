@@ -12,7 +12,7 @@ from priora import tables
 from priora.errors import InvalidInput
 from priora.registry.blobs import Blob, Blobs
 from priora.registry.database import Base, Database, Document, Page, Paging, new_id, require
-from priora.registry.events import note
+from priora.registry.events import record_event
 from priora.registry.jobs import Job
 from priora.tables.options import TableLimits, TableOptions
 
@@ -73,7 +73,7 @@ class Datasets:
         )
         with self._database.write() as session:
             if session.scalar(insert.returning(Dataset.id)):
-                note(session, actor, "dataset.added", dataset=id, rows=rows)
+                record_event(session, actor, "dataset.added", dataset=id, rows=rows)
             dataset = require(session, Dataset, id)
         if dataset.blob != blob:
             self._blobs.discard(blob["path"])
@@ -102,7 +102,7 @@ class Datasets:
         with self._database.write() as session:
             dataset = require(session, Dataset, id)
             session.delete(dataset)
-            note(session, actor, "dataset.deleted", dataset=id)
+            record_event(session, actor, "dataset.deleted", dataset=id)
             session.execute(failed.values(error="Its dataset has been deleted since."))
             self._blobs.delete(dataset.blob["path"])
 

@@ -21,7 +21,7 @@ class Event(Base):
     detail: Mapped[Document]
 
 
-def note(
+def record_event(
     session: Session, actor: str, action: str, model: str | None = None, **detail: Any
 ) -> None:
     session.add(Event(actor=actor, action=action, model=model, detail=detail))
@@ -33,7 +33,7 @@ class Events:
 
     def add(self, actor: str, action: str, model: str | None = None, **detail: Any) -> None:
         with self._database.write() as session:
-            note(session, actor, action, model, **detail)
+            record_event(session, actor, action, model, **detail)
 
     def page(
         self, paging: Paging, model: str | None = None, action: str | None = None

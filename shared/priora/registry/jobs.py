@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from priora.errors import Conflict
 from priora.registry.blobs import Blob
 from priora.registry.database import Base, Database, Document, Page, Paging, require
-from priora.registry.events import note
+from priora.registry.events import record_event
 
 KINDS = ("train", "retrain", "update", "evaluate", "promote")
 STATES = ("queued", "running", "succeeded", "failed", "cancelled")
@@ -75,7 +75,7 @@ class Jobs:
         with self._database.write() as session:
             if session.scalar(insert.returning(Job.id)):
                 session.add(Step(job=id, position=0, stage=PLAN, name="plan"))
-                note(session, actor, "job.submitted", model, job=id, kind=kind)
+                record_event(session, actor, "job.submitted", model, job=id, kind=kind)
             return require(session, Job, id)
 
     def get(self, id: str) -> Job:
@@ -98,7 +98,7 @@ class Jobs:
             job = require(session, Job, id, lock=True)
             if job.state in UNFINISHED and job.version is None:
                 end(session, job, "cancelled")
-                note(session, actor, "job.cancelled", job.model, job=id)
+                record_event(session, actor, "job.cancelled", job.model, job=id)
             elif job.state != "cancelled":
                 past = "failed" if job.state == "failed" else "done its work"
                 raise Conflict(f"The job has {past}, so it is too late to cancel it.")

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from priora.errors import Conflict, Unauthenticated
 from priora.registry.database import Base, Database, Page, Paging, require
-from priora.registry.events import note
-from priora.registry.recent import outwait_readers, ttl_cached
+from priora.registry.events import record_event
+from priora.registry.ttl_cache import ttl_cached, wait_for_cache_expiry
 from priora.runtime.home import new_secret
 
 ROLES = ("predict", "train", "monitor", "admin")
@@ -62,8 +62,8 @@ class Keys:
             if key.revoked_at is None:
                 key.revoked_at = time.time()
                 session.execute(delete(SessionToken).where(SessionToken.key == name))
-                note(session, actor, "key.revoked", name=name)
-        outwait_readers()
+                record_event(session, actor, "key.revoked", name=name)
+        wait_for_cache_expiry()
         return key
 
     def get(self, name: str) -> Key:
@@ -116,7 +116,7 @@ class Keys:
         with self._database.write() as session:
             if not session.scalar(self._database.insert_new(Key).values(row).returning(Key.name)):
                 return None
-            note(session, actor, "key.created", name=name, roles=roles, site=site)
+            record_event(session, actor, "key.created", name=name, roles=roles, site=site)
             return require(session, Key, name)
 
 

@@ -75,7 +75,7 @@ class Leases:
         with self.holding(lease) as (_, _, step):
             step.leased_until = time.time() + self.seconds
 
-    def give_back(self, lease: Lease) -> None:
+    def release(self, lease: Lease) -> None:
         """Releases a lease without counting the attempt."""
         with self.holding(lease) as (_, _, step):
             step.lease, step.leased_until = None, 0.0

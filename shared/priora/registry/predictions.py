@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Index, delete, func, select, text, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from priora.registry.database import Base, Database, Document, Page, Paging, first_id_at, to_json
-from priora.registry.events import note
+from priora.registry.events import record_event
 
 _REACTIONS_KEPT = 50
 """Bounds a row's size. A card gets a few."""
@@ -94,7 +94,7 @@ class NewPrediction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class PredictionFilter:
     """Criteria for predictions. One that is None matches all."""
 
     id: str | None = None
@@ -166,18 +166,18 @@ class Predictions:
             with self._database.connection() as connection:
                 connection.exec_driver_sql(self._insert, values)
 
-    def page(self, search: Search, paging: Paging) -> Page[Prediction]:
+    def page(self, search: PredictionFilter, paging: Paging) -> Page[Prediction]:
         """The newest first."""
         return self._database.page(search.select(Prediction), Prediction.id, paging)
 
-    def owners(self, search: Search) -> Sequence[str]:
+    def owners(self, search: PredictionFilter) -> Sequence[str]:
         query = select(Prediction.owner).where(*search.conditions()).distinct()
         with self._database.read() as session:
             return session.scalars(query.order_by(Prediction.owner)).all()
 
     def cases(self, model: str) -> Iterator[Prediction]:
         """The newest labelled prediction about each patient, the newest first."""
-        seen, search, paging = set(), Search(model=model, labelled=True), Paging(1000)
+        seen, search, paging = set(), PredictionFilter(model=model, labelled=True), Paging(1000)
         while True:
             page = self.page(search, paging)
             for prediction in page.items:
@@ -188,27 +188,27 @@ class Predictions:
                 return
             paging = Paging(paging.limit, page.next)
 
-    def count(self, search: Search) -> int:
+    def count(self, search: PredictionFilter) -> int:
         query = select(func.count()).select_from(Prediction).where(*search.conditions())
         with self._database.read() as session:
             return session.execute(query).scalar_one()
 
-    def records(self, search: Search, limit: int) -> list[Document]:
+    def records(self, search: PredictionFilter, limit: int) -> list[Document]:
         """Each patient's last record, among a model's newest `limit` predictions."""
         return [record for (record,) in self._per_case(search, limit, Prediction.record)]
 
-    def summaries(self, search: Search, limit: int) -> list[PredictionSummary]:
+    def summaries(self, search: PredictionFilter, limit: int) -> list[PredictionSummary]:
         """Each patient's last answer, among a model's newest `limit` predictions."""
         answer = (Prediction.version, Prediction.options, Prediction.answer["probabilities"])
         rows = self._per_case(search, limit, *answer, Prediction.shadow, Prediction.outcome)
         return [PredictionSummary(*row) for row in rows]
 
     def last_outcome_at(self, model: str) -> float | None:
-        labelled = Search(model=model, labelled=True).conditions()
+        labelled = PredictionFilter(model=model, labelled=True).conditions()
         with self._database.read() as session:
             return session.scalar(select(func.max(Prediction.outcome_at)).where(*labelled))
 
-    def label(self, search: Search, outcome: str, actor: str) -> int:
+    def label(self, search: PredictionFilter, outcome: str, actor: str) -> int:
         """Records the confirmed diagnosis, or corrects it. Returns how many predictions got it.
 
         An outcome posted after the search's `until` is not overwritten.
@@ -220,7 +220,7 @@ class Predictions:
         change = change.values(outcome=outcome, outcome_at=time.time()).returning(Prediction.id)
         with self._database.write() as session:
             if ids := session.scalars(change).all():
-                note(
+                record_event(
                     session,
                     actor,
                     "outcome.posted",
@@ -229,7 +229,9 @@ class Predictions:
                 )
         return len(ids)
 
-    def add_reactions(self, search: Search, by_id: Mapping[str, Sequence[Document]]) -> set[str]:
+    def add_reactions(
+        self, search: PredictionFilter, by_id: Mapping[str, Sequence[Document]]
+    ) -> set[str]:
         """Appends new reactions to each prediction's feedback. Returns the ids found."""
         query = search.lock(Prediction).where(Prediction.id.in_(by_id))
         with self._database.write() as session:
@@ -249,7 +251,7 @@ class Predictions:
         with self._database.write() as session:
             session.execute(change, [{"key": id, "shadow": by_id[id]} for id in sorted(by_id)])
 
-    def erase(self, search: Search, actor: str) -> int:
+    def erase(self, search: PredictionFilter, actor: str) -> int:
         """Hard-deletes predictions, in short transactions that do not starve other writers."""
         some = search.lock(Prediction.id).limit(_ERASED_PER_TRANSACTION)
         deletion = delete(Prediction).where(Prediction.id.in_(some)).returning(Prediction.id)
@@ -257,16 +259,16 @@ class Predictions:
         while True:
             with self._database.write() as session:
                 if count := len(session.scalars(deletion).all()):
-                    note(session, actor, "predictions.erased", search.model, count=count)
+                    record_event(session, actor, "predictions.erased", search.model, count=count)
             if not count:
                 break
             erased += count
             time.sleep(_PAUSE_SECONDS if count == _ERASED_PER_TRANSACTION else 0)
         if erased:
-            self._database.forget_deleted()
+            self._database.truncate_wal()
         return erased
 
-    def _per_case(self, search: Search, limit: int, *columns: Any) -> list[list[Any]]:
+    def _per_case(self, search: PredictionFilter, limit: int, *columns: Any) -> list[list[Any]]:
         query = search.select(Prediction.id, Prediction.owner, Prediction.subject, *columns)
         query = query.order_by(Prediction.id.desc()).limit(limit)
         newest: dict[object, list[Any]] = {}

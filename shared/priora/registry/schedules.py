@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from priora.registry.database import Base, Database, new_id, require
-from priora.registry.events import note
+from priora.registry.events import record_event
 
 
 class Schedule(Base):
@@ -34,7 +34,7 @@ class Schedules:
         terms = {"every_hours": every_hours, "promote": promote, "filename": filename}
         first = time.time() + every_hours * 3600
         with self._database.write() as session:
-            note(session, actor, "schedule.set", model, **terms)
+            record_event(session, actor, "schedule.set", model, **terms)
             return session.merge(
                 Schedule(model=model, next_at=first, next_job=new_id(), created_by=actor, **terms)
             )
@@ -46,7 +46,7 @@ class Schedules:
     def remove(self, model: str, actor: str) -> None:
         with self._database.write() as session:
             session.delete(require(session, Schedule, model))
-            note(session, actor, "schedule.removed", model)
+            record_event(session, actor, "schedule.removed", model)
 
     def due(self) -> Sequence[Schedule]:
         with self._database.read() as session:

@@ -5,8 +5,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from priora.errors import NotFound
 from priora.registry.database import Base, Database, Document, Page, Paging
-from priora.registry.events import note
-from priora.registry.recent import outwait_readers, ttl_cached
+from priora.registry.events import record_event
+from priora.registry.ttl_cache import ttl_cached, wait_for_cache_expiry
 
 
 class Site(Base):
@@ -25,8 +25,8 @@ class Sites:
     def set(self, model: str, name: str, prevalence: Document, actor: str) -> Site:
         with self._database.write() as session:
             site = session.merge(Site(model=model, name=name, prevalence=prevalence))
-            note(session, actor, "site.set", model, site=name, prevalence=prevalence)
-        outwait_readers()
+            record_event(session, actor, "site.set", model, site=name, prevalence=prevalence)
+        wait_for_cache_expiry()
         return site
 
     def remove(self, model: str, name: str, actor: str) -> None:
@@ -34,8 +34,8 @@ class Sites:
             if (site := session.get(Site, (model, name))) is None:
                 raise NotFound(f"{model!r} has no prevalence for the site {name!r}.")
             session.delete(site)
-            note(session, actor, "site.removed", model, site=name)
-        outwait_readers()
+            record_event(session, actor, "site.removed", model, site=name)
+        wait_for_cache_expiry()
 
     def page(self, model: str, paging: Paging) -> Page[Site]:
         query = select(Site).where(Site.model == model)

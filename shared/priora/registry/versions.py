@@ -12,13 +12,13 @@ from priora.codebook import Codebook
 from priora.errors import Damaged, NotFound, suggestion
 from priora.registry.blobs import Blob, Blobs
 from priora.registry.database import Base, Database, Document, Page, Paging, new_id, require
-from priora.registry.events import note
+from priora.registry.events import record_event
 
 FORMAT = 2
 """The layout of a version's files. A release reads its own format and every earlier one."""
 
 
-class Lineage(Base):
+class RegisteredModel(Base):
     """A model's name, and the number of its newest version."""
 
     __tablename__ = "models"
@@ -52,7 +52,7 @@ class Version(Base):
 
 
 @dataclass(frozen=True)
-class Draft:
+class VersionDraft:
     """A version whose files are stored, and that has no number yet."""
 
     files: dict[str, Blob]
@@ -64,25 +64,25 @@ class Versions:
     def __init__(self, database: Database, blobs: Blobs) -> None:
         self._database, self._blobs = database, blobs
 
-    def draft(self, files: Mapping[str, bytes], provenance: Document) -> Draft:
+    def draft(self, files: Mapping[str, bytes], provenance: Document) -> VersionDraft:
         folder = f"versions/{new_id()}"
         stored = {
             name: self._blobs.write(f"{folder}/{name}", [data]) for name, data in files.items()
         }
-        return Draft(stored, _summary(files), provenance)
+        return VersionDraft(stored, _summary(files), provenance)
 
     def publish(
-        self, session: Session, model: str, draft: Draft, origin: str, actor: str
+        self, session: Session, model: str, draft: VersionDraft, origin: str, actor: str
     ) -> Version:
         """Gives a draft its model's next number. Idempotent for each `origin`."""
-        session.execute(self._database.insert_new(Lineage), {"name": model})
-        lineage = require(session, Lineage, model, lock=True)
+        session.execute(self._database.insert_new(RegisteredModel), {"name": model})
+        registered = require(session, RegisteredModel, model, lock=True)
         if earlier := session.scalar(select(Version).where(Version.origin == origin)):
             return earlier
-        lineage.latest += 1
+        registered.latest += 1
         version = Version(
             model=model,
-            number=lineage.latest,
+            number=registered.latest,
             origin=origin,
             format=FORMAT,
             files=draft.files,
@@ -91,21 +91,21 @@ class Versions:
             created_by=actor,
         )
         session.add(version)
-        note(session, actor, "version.published", model, version=version.number)
+        record_event(session, actor, "version.published", model, version=version.number)
         return version
 
-    def lineage(self, model: str) -> Lineage:
+    def model(self, model: str) -> RegisteredModel:
         with self._database.read() as session:
-            if lineage := session.get(Lineage, model):
-                return lineage
-            known = session.scalars(select(Lineage.name)).all()
+            if registered := session.get(RegisteredModel, model):
+                return registered
+            known = session.scalars(select(RegisteredModel.name)).all()
         raise NotFound(f"There is no model {model!r}.{suggestion(model, known)}")
 
     def get(self, model: str, number: int) -> Version:
         with self._database.read() as session:
             if 0 < number < 2**31 and (version := session.get(Version, (model, number))):  # int4
                 return version
-        latest = self.lineage(model).latest
+        latest = self.model(model).latest
         raise NotFound(f"{model!r} has no version {number}. Its newest is {latest}.")
 
     def with_bases(self, version: Version) -> list[Version]:
@@ -115,11 +115,13 @@ class Versions:
             versions.append(self.get(version.model, versions[-1].provenance["base"]))
         return versions
 
-    def models(self, paging: Paging) -> Page[Lineage]:
-        return self._database.page(select(Lineage), Lineage.name, paging, descending=False)
+    def models(self, paging: Paging) -> Page[RegisteredModel]:
+        return self._database.page(
+            select(RegisteredModel), RegisteredModel.name, paging, descending=False
+        )
 
     def page(self, model: str, paging: Paging) -> Page[Version]:
-        query = select(Version).where(Version.model == self.lineage(model).name)
+        query = select(Version).where(Version.model == self.model(model).name)
         return self._database.page(query, Version.number, paging, descending=False)
 
     def read(self, version: Version, name: str) -> bytes:

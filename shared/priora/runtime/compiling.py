@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def in_turn(warm: Callable[[], None]) -> None:
+def compile_exclusively(warm: Callable[[], None]) -> None:
     """The lock is on the function's own source file, which all who share the cache can open."""
     with Path(inspect.getfile(warm)).open("rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -21,12 +21,12 @@ _FOLDER, _MEMORY = "PROMETHEUS_MULTIPROC_DIR", "/dev/shm"
 
 
 @contextmanager
-def shared_counts() -> Iterator[None]:
+def shared_metrics() -> Iterator[None]:
     """Gives a service's first process the folder in which it and its children count."""
     in_memory = _MEMORY if os.access(_MEMORY, os.W_OK) else None  # a full disk would break them
     owner, folder = os.getpid(), mkdtemp(prefix="priora-metrics-", dir=in_memory)
     os.environ[_FOLDER] = folder
-    join_counts()
+    join_shared_metrics()
     try:
         yield
     finally:
@@ -34,7 +34,7 @@ def shared_counts() -> Iterator[None]:
             shutil.rmtree(folder)
 
 
-def join_counts() -> None:
+def join_shared_metrics() -> None:
     values.ValueClass = values.MultiProcessValue(lambda: _slot(os.getpid()))
 
 

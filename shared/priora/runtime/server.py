@@ -39,7 +39,7 @@ def running(service: str, *required: str) -> Iterator[Settings]:
     try:
         settings = read_settings(*required)
         logs.configure(service, settings.log_level)
-        with metrics.shared_counts():
+        with metrics.shared_metrics():
             yield settings
     except PrioraError as error:
         structlog.get_logger().error("cannot start", reason=str(error), error=error)

@@ -35,7 +35,7 @@ class Settings(BaseSettings):
     inference_url: str | None = None
     """Where the gateway finds the inference service."""
     inference_token: Secret | None = None
-    """The secret by which the inference service knows the gateway."""
+    """The gateway's bearer token for the inference service."""
     admin_key: Secret | None = None
     """An admin key for the gateway to register when it starts."""
     monitor_key: Secret | None = None
@@ -50,13 +50,13 @@ class Settings(BaseSettings):
     trainer_workers: PositiveInt = min(os.cpu_count() or 1, 4)
     """Processes of one trainer. By default one for each CPU, up to four."""
     lease_seconds: PositiveFloat = 20
-    """How long a silent worker keeps a step before another may take it."""
+    """How long a worker's lease on a step lasts unless it is renewed."""
     cache_bytes: PositiveInt = 2**29
-    """How much of stored versions one inference process keeps loaded."""
+    """The size of one inference process's cache of loaded versions."""
     retention_days: PositiveFloat | None = None
     """Predictions older than this are deleted. If unset, none ever is."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    """`info` logs every request; `warning` only trouble."""
+    """`info` logs every request; `warning` only problems."""
 
     max_upload_bytes: PositiveInt = 2**30
     """The size of a dataset's file."""

@@ -40,7 +40,7 @@ class OrjsonProvider(JSONProvider):
         return orjson.loads(s)
 
 
-class Service(Flask):
+class ServiceApp(Flask):
     """`check_ready` raises if the service cannot do its work now."""
 
     json_provider_class = OrjsonProvider

@@ -7,7 +7,6 @@ probabilities. An undefined metric is NaN.
 
 from priora.scores.confusion import confusion_matrix, criteria_by_class, overall_criteria
 from priora.scores.curves import (
-    average_precision,
     calibration_curve,
     calibration_fits,
     net_benefit,
@@ -18,7 +17,6 @@ from priora.scores.summary import accuracy, auc, binary_auc, brier, f1, grade, l
 __all__ = [
     "accuracy",
     "auc",
-    "average_precision",
     "binary_auc",
     "brier",
     "calibration_curve",

@@ -7,7 +7,7 @@ import numpy as np
 from priora.numerics.arrays import Floats
 from priora.numerics.newton import minimise
 from priora.scores.confusion import ratio
-from priora.scores.summary import LEAST_PROBABILITY, Outcomes
+from priora.scores.summary import MIN_PROBABILITY, Outcomes
 
 type Estimate = tuple[float, Floats]
 """A coefficient, and each row's influence: its first-order change if that row counted twice."""
@@ -23,11 +23,6 @@ def operating_points(outcomes: Outcomes, risks: Floats) -> dict[str, Floats]:
         "fpr": ratio(fp, np.count_nonzero(~outcomes)),
         "precision": ratio(tp, tp + fp),
     }
-
-
-def average_precision(points: dict[str, Floats]) -> float:
-    """The area under the precision-recall curve of `operating_points`, taken in steps."""
-    return float(np.diff(points["sensitivity"], prepend=0) @ points["precision"])
 
 
 def net_benefit(outcomes: Outcomes, risks: Floats, thresholds: Floats) -> Floats:
@@ -64,7 +59,7 @@ def calibration_fits(outcomes: Outcomes, risks: Floats) -> tuple[Estimate, Estim
     undefined = math.nan, np.zeros(len(risks))
     if outcomes.all() or not outcomes.any():
         return undefined, undefined
-    bounded = np.clip(risks, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    bounded = np.clip(risks, MIN_PROBABILITY, 1 - MIN_PROBABILITY)
     odds, ones = np.log(bounded / (1 - bounded)), np.ones(len(risks))
     intercept = _logistic_fit(outcomes, ones[None], offset=odds)
     cases, others = odds[outcomes], odds[~outcomes]

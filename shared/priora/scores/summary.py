@@ -16,7 +16,7 @@ from priora.scores.confusion import (
 
 type Outcomes = NDArray[np.bool_]
 
-LEAST_PROBABILITY = 1e-6
+MIN_PROBABILITY = 1e-6
 """Probabilities are raised to this before a logarithm, so one confident miss stays finite."""
 
 _GRADES = ((0.9, "A"), (0.8, "B"), (0.7, "C"), (0.6, "D"), (0.0, "F"))
@@ -35,7 +35,7 @@ def f1(labels: Labels, probabilities: Floats, positive: int | None = None) -> fl
 
 
 def log_loss(labels: Labels, probabilities: Floats) -> float:
-    return float(ratio(surprises(labels, probabilities).sum(), len(labels)))
+    return float(ratio(log_losses(labels, probabilities).sum(), len(labels)))
 
 
 def brier(labels: Labels, probabilities: Floats) -> float:
@@ -63,10 +63,10 @@ def grade(area: float) -> str | None:
     return next((letter for least, letter in _GRADES if area >= least), None)
 
 
-def surprises(labels: Labels, probabilities: Floats) -> Floats:
+def log_losses(labels: Labels, probabilities: Floats) -> Floats:
     """Each row's log loss."""
     given = probabilities[np.arange(len(labels)), labels]
-    return -np.log(np.maximum(given, LEAST_PROBABILITY))
+    return -np.log(np.maximum(given, MIN_PROBABILITY))
 
 
 def squared_errors(labels: Labels, probabilities: Floats) -> Floats:

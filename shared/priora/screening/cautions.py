@@ -34,7 +34,9 @@ def _groups_by_class(labels: Indices, groups: Indices, classes: int) -> Indices:
     return np.asarray(np.count_nonzero(held, axis=0))
 
 
-def judgeable(labels: Indices, groups: Indices, weights: Floats, classes: int) -> NDArray[np.bool_]:
+def large_enough_classes(
+    labels: Indices, groups: Indices, weights: Floats, classes: int
+) -> NDArray[np.bool_]:
     """Which classes have enough patients for their scores to mean something.
 
     `weights` sum to the effective sample size. Two groups will do if, like hospitals, they hold
@@ -51,7 +53,7 @@ def small_classes(
 ) -> Iterator[Caution]:
     classes = len(target.states)
     rows, spread = np.bincount(labels, minlength=classes), _groups_by_class(labels, groups, classes)
-    for small in np.flatnonzero(~judgeable(labels, groups, weights, classes)):
+    for small in np.flatnonzero(~large_enough_classes(labels, groups, weights, classes)):
         within = f" in {counted(spread[small], 'group')}" if spread[small] < rows[small] else ""
         yield Caution(
             "small_class",

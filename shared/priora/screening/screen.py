@@ -35,8 +35,8 @@ class Screening:
     """`rows` are the positions in the table of the labelled rows, which the arrays describe.
 
     `study` spells its columns as the table does. `group` is the column behind `groups`, if there
-    is one. The codebook's `unused` says why each other column was left out, and `misfits` lists
-    the values outside a declared range, which became unknown.
+    is one. The codebook's `unused` says why each other column was left out, and `invalid_cells`
+    lists the values outside a declared range, which became unknown.
     """
 
     study: Study
@@ -47,7 +47,7 @@ class Screening:
     groups: Indices
     group: str | None
     counts: Mapping[str, int]
-    misfits: Sequence[InvalidCell]
+    invalid_cells: Sequence[InvalidCell]
     cautions: Sequence[Caution]
 
 
@@ -60,7 +60,7 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
     unused = dict.fromkeys(study.ignore, "The study ignores it.") | _reasons(identifiers)
     if study.group is not None:
         unused[study.group] = "It is the study's group: rows that share it stay in one fold."
-    codebook, values, misfits = infer_and_read(table, study.target, study.variables, unused)
+    codebook, values, invalid_cells = infer_and_read(table, study.target, study.variables, unused)
 
     identifiers |= inferred_identifiers(table, study, codebook, values, labels, identifiers)
     group = study.group if study.group is not None else choose_group(table, identifiers)
@@ -81,7 +81,7 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
     )
     _refuse_without_findings(codebook, study)
     values = values if len(used) == values.shape[1] else values[:, used]
-    misfits = [invalid for invalid in misfits if invalid.column not in unused]
+    invalid_cells = [invalid for invalid in invalid_cells if invalid.column not in unused]
     by_finding = None if group is not None else grouping_finding(study, codebook, values, labels)
     group = by_finding or group
     duplicates = find_duplicates(values, labels, row_groups(table, group))
@@ -100,7 +100,7 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
         *small_cohort(codebook, labels, weights),
         *duplicates.cautions(),
         *unlabelled(len(frame) - len(rows), study.target),
-        *map(_invalid_values, misfits),
+        *map(_invalid_values, invalid_cells),
     )
     counts = {
         "total": len(frame),
@@ -109,7 +109,7 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
         **duplicates.counts(),
     }
     return Screening(
-        study, codebook, rows, values, labels, groups, group, counts, misfits, cautions
+        study, codebook, rows, values, labels, groups, group, counts, invalid_cells, cautions
     )
 
 

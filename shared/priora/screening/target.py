@@ -8,7 +8,7 @@ import pandas as pd
 from priora.codebook import Category
 from priora.codebook.columns import infer_variable, read_column
 from priora.codebook.declarations import Declaration
-from priora.codebook.type_inference import MOST_STATES, Unusable
+from priora.codebook.type_inference import MAX_STATES, UnusableColumn
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Indices
 from priora.study import Study
@@ -24,11 +24,11 @@ def read_target(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices, I
 
     to_classes = "Name the column of diagnoses, or map its values to a few `states`."
     # Counted before spellings are merged, so it allows ten for each state.
-    if declared.is_measurement or (not declared.states and column.nunique() > 10 * MOST_STATES):
+    if declared.is_measurement or (not declared.states and column.nunique() > 10 * MAX_STATES):
         raise refusal(f"is a measurement or an identifier, not a set of classes. {to_classes}")
     try:
         target = infer_variable(column, replace(declared, kind="category"))
-    except Unusable:
+    except UnusableColumn:
         raise refusal("has no values. Name the column of diagnoses.") from None
     assert isinstance(target, Category)
     read, _ = read_column(column, target)
@@ -40,7 +40,7 @@ def read_target(frame: pd.DataFrame, study: Study) -> tuple[Category, Indices, I
         raise refusal(f"has {found}. A diagnosis needs rows of at least two classes.")
     if len(rows) < 4:  # two classes in each of two folds
         raise refusal(f"is known in only {len(rows)} rows. Each class needs several patients.")
-    if len(present) > min(MOST_STATES, len(rows) / 2):
+    if len(present) > min(MAX_STATES, len(rows) / 2):
         raise refusal(f"has {len(present)} classes in {len(rows):,} rows: too many. {to_classes}")
     if study.positive is not None:
         try:

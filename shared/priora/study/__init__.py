@@ -3,7 +3,7 @@
 The schemas' upper limits on counts and lengths only bound what one request can cost.
 """
 
-from priora.study.document import (
+from priora.study.definition import (
     Study,
     StudySchema,
     load_study,

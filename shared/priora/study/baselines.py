@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from marshmallow import ValidationError, fields, validate, validates_schema
 
 from priora.baselines.catalogue import CLASSIFIERS, Span
 from priora.errors import InvalidInput, suggestion
-from priora.study.sections import DataclassSchema, about, integer_field
+from priora.study.schemas import DataclassSchema, about, integer_field
 
 DEFAULT_BASELINES = ("logistic_regression", "random_forest")
 OBJECTIVES = ("auc", "accuracy", "balanced_accuracy", "f1", "log_loss", "brier", "auc_accuracy_f1")
@@ -56,32 +56,6 @@ class Tuning:
     trials: int = 30  # trades a thorough search against time
     objective: str = "log_loss"
     fixed: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-
-
-class BaselinePlan(Protocol):
-    """The part of a study that this module describes."""
-
-    @property
-    def baselines(self) -> tuple[str, ...]: ...
-    @property
-    def selection(self) -> tuple[Selection, ...]: ...
-    @property
-    def tuning(self) -> Tuning | None: ...
-
-
-def fits_per_fold(study: BaselinePlan) -> int:
-    """The work of one outer fold: a fit for each candidate, and one for each of its trials.
-
-    A wrapper counts one for every 20 subsets that it may try, since they are small and most
-    searches stop early. Classifiers share its choice, unless each wraps itself.
-    """
-    trials = study.tuning.trials if study.tuning else 0
-    subsets = sum(
-        selection.subsets * (1 if selection.classifier else 1 + len(study.baselines))
-        for selection in study.selection
-        if selection.method == "wrapper"
-    )
-    return len(study.baselines) * max(len(study.selection), 1) * (1 + trials) + subsets // 20
 
 
 class _Choice(validate.OneOf):

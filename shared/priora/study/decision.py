@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput
-from priora.study.sections import DataclassSchema, about
+from priora.study.schemas import DataclassSchema, about
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,8 @@
 
 from marshmallow import fields, validate
 
-from priora.codebook.fhir_source import YEARS as YEARS
-from priora.codebook.fhir_source import FhirSource as FhirSource
-from priora.study.sections import DataclassSchema, Label, about
+from priora.codebook.fhir_source import FhirSource
+from priora.study.schemas import DataclassSchema, NameField, about
 
 
 def _codes(description: str) -> fields.List[str]:
@@ -26,8 +25,8 @@ class FhirSourceSchema(DataclassSchema):
     observation = _codes("Codes of Observations or their components, the preferred one first.")
     condition = _codes("Codes of Conditions, any of which counts.")
     values = fields.Dict(
-        Label(),
-        Label(allow_none=True),
+        NameField(),
+        NameField(allow_none=True),
         metadata=about("The state for each code, text, gender or status, or null for unknown."),
     )
     max_age_days = fields.Float(

@@ -9,7 +9,7 @@ from typing import Any
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput, suggestion
-from priora.study.sections import DataclassSchema, Label, about
+from priora.study.schemas import DataclassSchema, NameField, about
 from priora.text.spelling import fold
 
 type Arc = tuple[str, str]
@@ -24,7 +24,7 @@ CHOICES = {
     "discretisation": ("quantile", "mdl"),
 }
 
-ROUNDING = 0.011
+SUM_TOLERANCE = 0.011
 """How far elicited probabilities may be from adding up to 1, so that 0.33 can stand for a third."""
 
 
@@ -37,7 +37,7 @@ class Statement:
     equivalent_sample_size: float | None = None
 
     def __post_init__(self) -> None:
-        if (total := sum(self.then.values())) > 1 + ROUNDING:
+        if (total := sum(self.then.values())) > 1 + SUM_TOLERANCE:
             raise InvalidInput(f"The probabilities add up to {total:g}, which is more than 1.")
 
 
@@ -154,7 +154,7 @@ class NamesField(fields.Field[tuple[str, ...]]):
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> tuple[str, ...]:
         listed = value if isinstance(value, list) else [value]
-        names: Any = fields.List(Label(), validate=validate.Length(min=1)).deserialize(listed)
+        names: Any = fields.List(NameField(), validate=validate.Length(min=1)).deserialize(listed)
         return tuple(names)
 
 
@@ -163,7 +163,7 @@ def _choice(key: str, description: str) -> fields.String:
 
 
 def _arcs(description: str) -> fields.List[Any]:
-    pair = fields.Tuple((Label(), Label()))
+    pair = fields.Tuple((NameField(), NameField()))
     return fields.List(pair, metadata=about(description))
 
 
@@ -174,9 +174,9 @@ def _sample_size(description: str) -> fields.Float:
 class StatementSchema(DataclassSchema):
     builds = Statement
 
-    when = fields.Dict(Label(), NamesField())
+    when = fields.Dict(NameField(), NamesField())
     then = fields.Dict(
-        Label(),
+        NameField(),
         fields.Float(validate=validate.Range(0, 1)),
         required=True,
         validate=validate.Length(min=1),
@@ -224,14 +224,16 @@ class NetworkPlanSchema(DataclassSchema):
     smoothing = _choice("smoothing", "What fills in for the patients that a table's row lacks.")
     calibrate = fields.Boolean(metadata=about("Whether predictions are calibrated out of fold."))
     latent = fields.Dict(
-        Label(), NamesField(), metadata=about("Variables that no column holds, with their states.")
+        NameField(),
+        NamesField(),
+        metadata=about("Variables that no column holds, with their states."),
     )
     impossible = fields.List(
-        fields.Dict(Label(), NamesField(), validate=validate.Length(min=1)),
+        fields.Dict(NameField(), NamesField(), validate=validate.Length(min=1)),
         metadata=about("Combinations of states that never occur together."),
     )
     probabilities = fields.Dict(
-        Label(),
+        NameField(),
         StatementsField(),
         metadata=about("Elicited tables, as `when` and `then` statements. The first match holds."),
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
-from priora.study.sections import DataclassSchema, Label, about
+from priora.study.schemas import DataclassSchema, NameField, about
 from priora.tables.options import TableOptions
 
 
@@ -23,7 +23,7 @@ class TableOptionsSchema(DataclassSchema):
     builds = TableOptions
 
     columns = fields.List(
-        Label(),
+        NameField(),
         validate=validate.Length(min=1),
         metadata=about("The names of the columns, in order, for a file with no header."),
     )
@@ -33,7 +33,7 @@ class TableOptionsSchema(DataclassSchema):
         validate=validate.OneOf([".", ","]),
         metadata=about("The decimal mark. The other mark is then taken to group thousands."),
     )
-    sheet = Label(metadata=about("The name of the workbook's sheet that holds the table."))
+    sheet = NameField(metadata=about("The name of the workbook's sheet that holds the table."))
     header_row = fields.Integer(
         validate=validate.Range(min=0, max=1000),
         metadata=about("The row that holds the names, counting from 1; 0 if there is none."),

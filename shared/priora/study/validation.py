@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from marshmallow import fields, validate
 
-from priora.study.sections import DataclassSchema, Label, about, integer_field
+from priora.study.schemas import DataclassSchema, NameField, about, integer_field
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class ValidationSchema(DataclassSchema):
     repeats = integer_field(1, 100, "Times that the cohort is dealt into folds afresh.")
     seed = integer_field(0, 2**31 - 1, "Fixes the folds and every other random choice.")
     subgroups = fields.List(
-        Label(),
+        NameField(),
         validate=validate.Length(max=20),
         metadata=about("Columns by whose values the report breaks its scores down."),
     )

@@ -4,10 +4,9 @@ from typing import Any
 
 from marshmallow import ValidationError, fields, post_load, validate
 
-from priora.codebook.declarations import DIRECTIONS
-from priora.codebook.declarations import Declaration as Declaration
+from priora.codebook.declarations import DIRECTIONS, Declaration
 from priora.study.fhir import FhirSourceSchema
-from priora.study.sections import DataclassSchema, Label, about
+from priora.study.schemas import DataclassSchema, NameField, about
 
 
 class StatesField(fields.Field[list[str] | dict[str, str]]):
@@ -16,7 +15,11 @@ class StatesField(fields.Field[list[str] | dict[str, str]]):
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
         if not value or not isinstance(value, list | dict):
             raise ValidationError("Must be a list of states, or a mapping from codes to states.")
-        shape = fields.List(Label()) if isinstance(value, list) else fields.Dict(Label(), Label())
+        shape = (
+            fields.List(NameField())
+            if isinstance(value, list)
+            else fields.Dict(NameField(), NameField())
+        )
         return shape.deserialize(value)
 
 
@@ -41,8 +44,8 @@ class DeclarationSchema(DataclassSchema):
         validate=validate.Length(equal=2),
         metadata=about("The lowest and highest plausible values."),
     )
-    missing = fields.List(Label(), metadata=about("Codes that mean unknown."))
-    blank = Label(metadata=about("The state that an empty cell of a table stands for."))
+    missing = fields.List(NameField(), metadata=about("Codes that mean unknown."))
+    blank = NameField(metadata=about("The state that an empty cell of a table stands for."))
     monotone = fields.String(
         validate=validate.OneOf(list(DIRECTIONS)),
         metadata=about("The only way that the positive class's risk may move as the value rises."),

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, NuSVC
 
 from priora.baselines import CLASSIFIERS
-from priora.baselines.predictors import ClassPrior, TrainingSet
+from priora.baselines.predictors import ClassPrior, LabelledFeatures
 from priora.baselines.predictors.ensembles import GradientBoosting
 from tests.library.baselines.samples import GOLF, PLAY, blobs
 
@@ -19,7 +19,7 @@ NATIVE = ["j48", "kstar", "naive_bayes"]
 
 def fit(name, features, labels, states=None, **parameters):
     spec = CLASSIFIERS[name]
-    training = TrainingSet.of(features, labels, states)
+    training = LabelledFeatures.of(features, labels, states)
     return spec.predictor_class.fit(training, **spec.settings | parameters)
 
 
@@ -89,7 +89,7 @@ def test_its_arrays_give_scikit_learns_probabilities(name, parameters, peer, tol
 
 
 def test_the_class_prior_is_scikit_learns_dummy():
-    found = ClassPrior.fit(TrainingSet.of(GOLF, PLAY)).probabilities(GOLF)
+    found = ClassPrior.fit(LabelledFeatures.of(GOLF, PLAY)).probabilities(GOLF)
     np.testing.assert_array_equal(found, DummyClassifier().fit(GOLF, PLAY).predict_proba(GOLF))
 
 

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from priora.client.frames import records_of
+from priora.client.dataframes import records_of
 from priora.codebook import BLANK, Codebook, Measurement
 from priora.codebook.columns import infer_codebook, read_findings
 from priora.errors import InvalidInput
 from priora.tables import read_table
-from tests.library.screening.tables import study
+from tests.library.screening.cohorts import study
 
 LACTATE = Measurement("lactate", cuts=(2, 4), blank="not measured")
 BLANKS = {"rash": {"blank": "no"}, "lactate": {"blank": "not measured"}}

@@ -14,7 +14,7 @@ from priora.codebook.columns import (
 )
 from priora.codebook.declarations import Declaration
 from priora.codebook.fhir_source import FhirSource
-from priora.codebook.type_inference import Unusable
+from priora.codebook.type_inference import UnusableColumn
 from priora.errors import InvalidInput
 
 NUMBERS = [str(number + 0.5) for number in range(30)]
@@ -86,7 +86,7 @@ def test_quantities_are_measurements(cells):
 def test_a_stray_word_among_numbers_is_refused_with_its_row(cells):
     with pytest.raises(InvalidInput, match=r"Row 3: 'x' takes a finite number.*`missing`") as error:
         infer(cells)
-    assert not isinstance(error.value, Unusable)
+    assert not isinstance(error.value, UnusableColumn)
     assert infer(cells, missing=(str(cells[1]), "(3.9)")).name == "x"
 
 
@@ -101,7 +101,7 @@ def test_a_stray_word_among_numbers_is_refused_with_its_row(cells):
 @pytest.mark.parametrize("distinct", [3, 700])
 def test_dates_and_times_are_not_findings(spelling, distinct):
     moments = pd.date_range("2021-01-05 09:30", periods=distinct, freq="103min").repeat(3)
-    with pytest.raises(Unusable, match="dates or times"):
+    with pytest.raises(UnusableColumn, match="dates or times"):
         infer(moments.strftime(spelling).tolist())
 
 
@@ -116,7 +116,7 @@ def test_dates_and_times_are_not_findings(spelling, distinct):
     ],
 )
 def test_dates_kept_as_numbers_are_findings_only_if_declared(name, cells):
-    with pytest.raises(Unusable, match="dates or times"):
+    with pytest.raises(UnusableColumn, match="dates or times"):
         infer(cells, name)
     assert isinstance(infer(cells, name, kind="category"), Category)
 
@@ -124,7 +124,7 @@ def test_dates_kept_as_numbers_are_findings_only_if_declared(name, cells):
 @pytest.mark.parametrize("count", [6, 40, 3000])
 def test_free_text_is_a_finding_only_if_declared(count):
     notes = [f"felt dizzy on day {day}" for day in range(count)] + [""] * 100
-    with pytest.raises(Unusable, match="free text"):
+    with pytest.raises(UnusableColumn, match="free text"):
         infer(notes)
     assert len(infer(notes, kind="category").states) == count
 
@@ -134,7 +134,7 @@ def test_declarations_override_what_is_inferred():
     assert infer([1, 2, 3] * 3, missing=("3",)).states == ("1", "2")
     assert infer(["01", "02", "09"] * 3, missing=("9",)).states == ("01", "02")
     assert infer([1, 2] * 3, cuts=(1.5,)).states == ("<1.5", ">=1.5")
-    with pytest.raises(Unusable, match="no values"):
+    with pytest.raises(UnusableColumn, match="no values"):
         infer(["?", "0"], kind="measurement", missing=("0",))
     with pytest.raises(InvalidInput, match="Row 4: 'c' is not a state"):
         infer(["a", "b", "c"], states=("a", "b"))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from priora import Network
 from priora.codebook import Category, Codebook, Measurement
 from priora.model import CountedModel, Decision, Model
-from priora.model.format1 import Tempered
+from priora.model.format1 import TemperedModel
 
 TEST = [[0.9, 0.1], [0.2, 0.8]]
 AGE = [[0.1, 0.3, 0.6], [0.5, 0.4, 0.1]]
@@ -42,7 +42,7 @@ def counted(patients, power=1.0):
 
     With a `power` it is of format 1, whose tempering is simple enough to do by hand.
     """
-    model, kind = clinic(), CountedModel if power == 1 else Tempered
+    model, kind = clinic(), CountedModel if power == 1 else TemperedModel
     counts = {name: patients * table for name, table in model.network.tables.items()}
     return kind(model.codebook, model.network, counts, power=power, decision=model.decision)
 

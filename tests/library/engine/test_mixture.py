@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from priora import Network
-from priora.engine.mixture import MOST_ARCS, Mixture
+from priora.engine.mixture import MAX_ARCS, Mixture
 from tests.library.engine.brute_force import full_joint, summed_to
 
 
@@ -94,7 +94,7 @@ def test_a_forest_gives_what_the_full_joint_table_does(seed):
 @pytest.mark.parametrize("sharpness", [1, 100])
 @pytest.mark.parametrize("seed", range(8))
 def test_larger_forests_agree_with_the_general_engine_after_every_move(seed, sharpness):
-    mixture, network = random_forest(seed, 14 + 3 * seed, MOST_ARCS, sharpness)
+    mixture, network = random_forest(seed, 14 + 3 * seed, MAX_ARCS, sharpness)
     rows = random_spans(network, 6, seed)
     moves = np.random.default_rng(seed).integers(rows.shape[1], size=40)
     assert_agrees_with_the_engine(mixture, network, rows, moves)
@@ -106,7 +106,7 @@ def test_larger_forests_agree_with_the_general_engine_after_every_move(seed, sha
 
 
 def test_a_thousand_findings_do_not_underflow():
-    mixture, network = random_forest(0, 1000, MOST_ARCS, sharpness=3)
+    mixture, network = random_forest(0, 1000, MAX_ARCS, sharpness=3)
     rows = np.floor(random_spans(network, 2, 0))
     rows[:, :, 0] = np.maximum(rows[:, :, 0], 0)
     rows[:, :, 1] = rows[:, :, 0] + 1

@@ -74,9 +74,6 @@ def test_curves_agree_with_scikit_learn():
     fpr, sensitivity, _ = metrics.roc_curve(labels, p[:, 1], drop_intermediate=False)
     assert points["fpr"] == pytest.approx(fpr[1:])
     assert points["sensitivity"] == pytest.approx(sensitivity[1:])
-    assert scores.average_precision(points) == pytest.approx(
-        metrics.average_precision_score(labels, p[:, 1])
-    )
 
 
 def test_net_benefit_charges_false_positives_at_the_thresholds_odds():

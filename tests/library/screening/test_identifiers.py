@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from priora.screening import screen
-from tests.library.screening.tables import patients, read, study, uploaded, visits
+from tests.library.screening.cohorts import patients, read, study, uploaded, visits
 
 
 def screened(table, **keys):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from priora.screening import profile, screen
-from tests.library.screening.tables import patients, study, uploaded
+from tests.library.screening.cohorts import patients, study, uploaded
 
 
 def recorded(table, ill, well, values):

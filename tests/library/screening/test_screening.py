@@ -6,7 +6,7 @@ import pytest
 
 from priora.errors import InvalidInput
 from priora.screening import profile, screen
-from tests.library.screening.tables import patients, read, study, uploaded
+from tests.library.screening.cohorts import patients, read, study, uploaded
 
 
 def screened(table, **keys):

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.services.adapters.charts import publish
 from tests.services.console.browsing import star_bif
-from tests.services.fhir.charts import publish
 from tests.services.samples import screening_bif
 
 

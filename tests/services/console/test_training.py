@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from priora.study import load_study
-from priora.study.document import read_study
+from priora.study.definition import read_study
 from tests.services.samples import SLOW, flu_cohort
 
 COLUMN, STATE, CLASS = "<img src=x onerror=alert(1)>", "<b>yes</b>", "<i>flu</i>"

@@ -5,8 +5,8 @@ import pytest
 
 from priora.codebook import Category, Codebook, Measurement
 from priora_api.monitoring.drift import Distribution, drift
-from priora_api.monitoring.expected import Expected
 from priora_api.monitoring.input_drift import field_figures
+from priora_api.monitoring.reference import DriftReference
 
 
 def alarms(reference_law, live_law, cohort, window, comparisons, trials=300):
@@ -68,7 +68,7 @@ def live_drift(fevers, groups):
     """The drift of `fever` from an even split. Its blank state is sent by name."""
     fever = Measurement("fever", cuts=(), blank="not measured")
     codebook = Codebook(Category("ill", ("no", "yes")), (fever,))
-    reference = Expected("cohort", states={"fever": Distribution.of([5000, 5000])})
+    reference = DriftReference("cohort", states={"fever": Distribution.of([5000, 5000])})
     records = [
         {"fever": 38 if high else "not measured", "group": int(group)}
         for high, group in zip(fevers, groups, strict=True)

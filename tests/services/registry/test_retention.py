@@ -3,7 +3,7 @@ import time
 from priora.registry import Registry
 from priora.registry.database import Paging, first_id_at
 from priora.registry.migrations import migrate
-from priora.registry.predictions import NewPrediction, Search
+from priora.registry.predictions import NewPrediction, PredictionFilter
 from priora.runtime.settings import Settings
 from tests.services.api import eventually
 from tests.services.cluster import Replica
@@ -20,7 +20,9 @@ def test_retention_deletes_only_what_is_older_than_the_period(tmp_path):
     registry.predictions.add(rows)
 
     def kept():
-        return [row.created_at for row in registry.predictions.page(Search(), Paging()).items]
+        return [
+            row.created_at for row in registry.predictions.page(PredictionFilter(), Paging()).items
+        ]
 
     trainer = Replica(
         "priora_trainer",

@@ -17,10 +17,10 @@ from tests.services.processes import Process, clean_environment, free_port
 BARE_SERVICE = """
 import glob, os
 from priora.runtime.server import Server, running
-from priora.runtime.web import Service
+from priora.runtime.web import ServiceApp
 
 def create_app(settings):
-    app = Service("bare", lambda: None)
+    app = ServiceApp("bare", lambda: None)
     app.get("/files")(lambda: glob.glob("*.db", root_dir=os.environ["PROMETHEUS_MULTIPROC_DIR"]))
     return app
 

@@ -10,7 +10,7 @@ import pytest
 from priora import scores
 from priora.baselines import CLASSIFIERS, Baseline
 from priora.baselines.catalogue import Span
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.codebook import Category
 from priora.study.baselines import Selection, Tuning
 from priora_trainer.baselines import Candidate
@@ -139,7 +139,7 @@ def test_the_low_end_of_its_search_space_is_another_model_that_fits(name):
     features = encoding.features(TRAIN.values)
     with single_threaded():
         predictor = fit_predictor(
-            name, lowest, TrainingSet.of(features, TRAIN.labels, encoding.states)
+            name, lowest, LabelledFeatures.of(features, TRAIN.labels, encoding.states)
         )
     default = fitted(name).predictor.probabilities(features)
     assert not np.allclose(predictor.probabilities(features), default)

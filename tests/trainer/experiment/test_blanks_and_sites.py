@@ -14,7 +14,7 @@ from priora_trainer.cohort import Cohort
 from priora_trainer.learning.expert import expert_model
 from priora_trainer.learning.updating import update_model
 from priora_trainer.selection import select_findings
-from tests.library.screening.tables import patients, study, uploaded
+from tests.library.screening.cohorts import patients, study, uploaded
 from tests.trainer.experiment.running import cautions_of, held_out_of, model_of, report_of, train
 
 BLANKS = {"lactate": {"blank": "not measured"}}

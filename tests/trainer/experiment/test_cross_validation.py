@@ -11,7 +11,7 @@ from priora.baselines import Baseline
 from priora.diagnosis import diagnose
 from priora.study import study_size
 from priora_trainer.experiment import Experiment
-from tests.library.screening.tables import patients, read, study, uploaded, visits
+from tests.library.screening.cohorts import patients, read, study, uploaded, visits
 from tests.trainer.experiment.running import cautions_of, held_out_of, model_of, report_of, train
 
 WRAPPED_KNN = {

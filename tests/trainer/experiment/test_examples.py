@@ -4,7 +4,7 @@ import pytest
 
 from examples import reproduce
 from priora_trainer.experiment import Experiment
-from tests.library.screening.tables import read
+from tests.library.screening.cohorts import read
 from tests.trainer.experiment.running import cautions_of, report_of, train
 
 

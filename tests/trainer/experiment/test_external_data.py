@@ -8,7 +8,7 @@ from priora.errors import InvalidInput
 from priora.model import Model
 from priora.network import Network
 from priora_trainer.experiment.external_data import evaluate, update
-from tests.library.screening.tables import patients, study, uploaded
+from tests.library.screening.cohorts import patients, study, uploaded
 from tests.trainer.experiment.running import cautions_of, held_out_of, model_of, report_of, train
 
 STUDY = study(id="id", baselines=["naive_bayes"], validation={"subgroups": ["fever"]})

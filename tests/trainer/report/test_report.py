@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from priora.screening import screen
 from priora_trainer.report.subgroups import split_subgroups
-from tests.library.screening.tables import patients, study, uploaded
+from tests.library.screening.cohorts import patients, study, uploaded
 from tests.trainer.experiment.running import cautions_of, held_out_of, model_of, report_of, train
 
 

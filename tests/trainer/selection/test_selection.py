@@ -7,10 +7,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.baselines import read_cohort
 from priora.baselines import CLASSIFIERS
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.study.baselines import SEARCHES, Selection
 from priora_trainer.estimators.fitting import InnerFold
-from priora_trainer.selection import principal_components, select_findings, selection_bounds
+from priora_trainer.selection import principal_components, select_findings, selection_notes
 from priora_trainer.selection.filters import correlation_merit, information_gains
 from priora_trainer.selection.searches import search
 from priora_trainer.selection.wrappers import SHORTCUTS, WrappedClassifier, refitting, wrapper_merit
@@ -132,7 +132,7 @@ def test_a_shortcut_gives_what_fitting_each_subset_gives(classifier):
     features = np.c_[random.normal(size=(60, 2)), random.integers(3, size=(60, 2))]
     labels, states = np.arange(60) % 3, (0, 0, 3, 3) if classifier == "naive_bayes" else None
     folds = [
-        InnerFold(TrainingSet.of(features[train], labels[train], states), features[test], test)
+        InnerFold(LabelledFeatures.of(features[train], labels[train], states), features[test], test)
         for train, test in cohort_of(labels).folds(4, seed=0)
     ]
     wrapped = WrappedClassifier(
@@ -149,7 +149,7 @@ def test_a_wide_table_is_shortlisted_by_information_gain_and_says_so():
     cohort = cohort_of(labels, **noise, z=random.normal(5.0 * labels))
     selection = Selection("wrapper", subsets=120)
     assert "z" in select_findings(cohort, selection, seed=0)
-    assert "100 findings" in " ".join(selection_bounds(cohort, selection))
+    assert "100 findings" in " ".join(selection_notes(cohort, selection))
 
 
 def test_a_wrapper_does_not_reuse_another_cohorts_cached_choice():

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, 
 
 from priora.errors import Damaged, Unauthenticated
 from priora.registry.database import new_id
-from priora.registry.receipts import IdempotencyKey
+from priora.registry.idempotency import IdempotencyKey
 from priora.study import valid_name
 from priora_api.auth.access import principal_of_key
 from priora_api.auth.principal import Principal
@@ -92,7 +92,9 @@ def _principal_of_token(token: str) -> Principal:
         raise Unauthenticated("The token's `exp` must be within a day from now.")
     nonce = new_id()
     digest = hashlib.sha256(ascii(("jti", issuer.iss, claims["jti"])).encode()).hexdigest()
-    first = gateway().registry.receipts.first_attempt(IdempotencyKey(digest, digest), nonce=nonce)
+    first = gateway().registry.idempotency.first_attempt(
+        IdempotencyKey(digest, digest), nonce=nonce
+    )
     if first["nonce"] != nonce:
         raise Unauthenticated("The token has been used before. Sign a new one for each request.")
     # Key names cannot contain a colon, so this name cannot collide with one.

@@ -7,7 +7,7 @@ from marshmallow import fields, validate
 from priora.registry.database import Page
 from priora.registry.keys import ROLES, Key
 from priora.study import valid_name
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api.auth.access import any_key, current_principal
 from priora_api.web.context import gateway
 from priora_api.web.routing import Blueprint
@@ -18,7 +18,7 @@ blueprint = Blueprint("keys", "Who may call, and in which roles.")
 LINK_SECONDS = 15 * 60  # short, as links stay in terminals
 
 
-class KeySchema(Strict):
+class KeySchema(StrictSchema):
     name = fields.String(required=True, validate=valid_name)
     roles = fields.List(
         fields.String(validate=validate.OneOf(ROLES)), required=True, validate=validate.Length(1)
@@ -36,7 +36,7 @@ class NewKeySchema(KeySchema):
     key = fields.String(required=True, metadata=about("The secret. It is shown only this once."))
 
 
-class LinkSchema(Strict):
+class LinkSchema(StrictSchema):
     path = fields.String(required=True, metadata=about("To follow the gateway's address."))
 
 

@@ -7,7 +7,7 @@ from marshmallow import ValidationError, fields, validates_schema
 
 from priora.errors import Forbidden
 from priora.runtime.web import json_body
-from priora.study.sections import Strict, load
+from priora.study.schemas import StrictSchema, load
 from priora_api.auth.access import SESSION_COOKIE, any_key, public
 from priora_api.web.context import gateway
 
@@ -18,7 +18,7 @@ SESSION_SECONDS = 12 * 60 * 60
 _MAX_BODY_BYTES = 4096  # ample for one secret; the caller is not authenticated yet
 
 
-class CredentialSchema(Strict):
+class CredentialSchema(StrictSchema):
     key = fields.String()
     link = fields.String()
 

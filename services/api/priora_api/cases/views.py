@@ -13,8 +13,8 @@ from marshmallow import Schema, fields
 
 from priora.errors import InvalidInput, NotFound
 from priora.registry.database import Paging
-from priora.registry.predictions import Prediction, Search
-from priora.study.sections import Label, Strict, about
+from priora.registry.predictions import Prediction, PredictionFilter
+from priora.study.schemas import NameField, StrictSchema, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.predictions.schemas import AnswerSchema
@@ -63,7 +63,7 @@ class SearchSchema(PagingSchema):
     until = Timestamp()
 
 
-class SubjectSchema(Strict):
+class SubjectSchema(StrictSchema):
     subject = fields.String(required=True, validate=one_line)
     owner = fields.String(
         metadata=about("For an admin: whose subject it is, as `site:NAME` or a key's name.")
@@ -74,8 +74,8 @@ class SubjectSearchSchema(SearchSchema):
     subject = fields.String(validate=one_line)
 
 
-class OutcomeSchema(Strict):
-    outcome = Label(required=True, metadata=about("The confirmed class."))
+class OutcomeSchema(StrictSchema):
+    outcome = NameField(required=True, metadata=about("The confirmed class."))
 
 
 class SubjectOutcomeSchema(SubjectSchema, OutcomeSchema):
@@ -92,7 +92,7 @@ class CountSchema(Schema):
 @blueprint.response(200, page_of(PredictionSchema))
 def list_predictions(paging: Paging, **criteria: Any) -> Any:
     """List predictions, the newest first."""
-    return _page(Search(**criteria), paging)
+    return _page(PredictionFilter(**criteria), paging)
 
 
 @blueprint.post("/predictions/search")
@@ -101,7 +101,7 @@ def list_predictions(paging: Paging, **criteria: Any) -> Any:
 @blueprint.response(200, page_of(PredictionSchema))
 def search(paging: Paging, **criteria: Any) -> Any:
     """List a subject's predictions, the newest first."""
-    return _page(_own(Search(**criteria)), paging)
+    return _page(_own(PredictionFilter(**criteria)), paging)
 
 
 @blueprint.get("/predictions/<id>")
@@ -109,7 +109,7 @@ def search(paging: Paging, **criteria: Any) -> Any:
 @blueprint.response(200, PredictionSchema)
 def show(id: str) -> Any:
     """Get a prediction: its record, answer, version and caller."""
-    return _redacted(_one(_visible(Search(id=id))))
+    return _redacted(_one(_visible(PredictionFilter(id=id))))
 
 
 @blueprint.post("/predictions/<id>/outcome")
@@ -119,7 +119,7 @@ def show(id: str) -> Any:
 @blueprint.response(200, PredictionSchema)
 def post_outcome(id: str, outcome: str) -> Any:
     """Post the confirmed outcome of a prediction, or correct it."""
-    search = _own(Search(id=id))
+    search = _own(PredictionFilter(id=id))
     _label(search, outcome)
     return _redacted(_one(search))
 
@@ -147,20 +147,20 @@ def erase(**subject: str) -> Any:
     return {"predictions": erased}
 
 
-def _own(search: Search) -> Search:
+def _own(search: PredictionFilter) -> PredictionFilter:
     principal = current_principal()
     return search if principal.is_admin else replace(search, owner=principal.owner)
 
 
-def _visible(search: Search) -> Search:
+def _visible(search: PredictionFilter) -> PredictionFilter:
     return search if current_principal().has_role("monitor") else _own(search)
 
 
-def _of_subject(subject: str, owner: str | None = None) -> Search:
+def _of_subject(subject: str, owner: str | None = None) -> PredictionFilter:
     """One owner's subject. Subject ids are unique only within an owner."""
     if owner is not None:
         current_principal().require_admin("act for another owner")
-    search = _own(Search(subject=subject, owner=owner))
+    search = _own(PredictionFilter(subject=subject, owner=owner))
     if len(owners := gateway().registry.predictions.owners(search)) > 1:
         raise InvalidInput(
             f"Several callers have a subject of this name. Choose one as `owner`: "
@@ -170,19 +170,19 @@ def _of_subject(subject: str, owner: str | None = None) -> Search:
     return replace(search, owner=owners[0] if owners else search.owner or current_principal().owner)
 
 
-def _as_of_first_attempt(search: Search) -> Search:
+def _as_of_first_attempt(search: PredictionFilter) -> PredictionFilter:
     """For idempotency, a retry ignores whatever came after its first attempt."""
     now = time.time()
     first = idempotency.first_attempt(at=now)["at"]
     return search if first == now else replace(search, until=first)
 
 
-def _page(search: Search, paging: Paging) -> Any:
+def _page(search: PredictionFilter, paging: Paging) -> Any:
     page = gateway().registry.predictions.page(_visible(search), paging)
     return {"items": map(_redacted, page.items), "next": page.next}
 
 
-def _one(search: Search) -> Prediction:
+def _one(search: PredictionFilter) -> Prediction:
     for prediction in gateway().registry.predictions.page(search, Paging(1)).items:
         return prediction
     raise NotFound("There is no such prediction among those that this key may see.")
@@ -198,7 +198,7 @@ def _redacted(prediction: Prediction) -> dict[str, Any]:
     return {name: getattr(prediction, name) for name in _FIELDS_WITHOUT_PATIENT_DATA} | verdict
 
 
-def _label(search: Search, outcome: str) -> int:
+def _label(search: PredictionFilter, outcome: str) -> int:
     newest = _one(search)
     version = resolve(f"{newest.model}@{newest.version}")
     target = gateway().codebook(version).target

@@ -10,7 +10,7 @@ from priora.registry.cases import dataset_of_cases
 from priora.registry.database import Page
 from priora.registry.datasets import Dataset
 from priora.study import load_study
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora.study.table import TableOptionsSchema
 from priora_api import idempotency
 from priora_api.admission import acquire_heavy_slot
@@ -45,11 +45,11 @@ class DatasetSchema(Schema):
     created_by = fields.String()
 
 
-class ProfileRequestSchema(Strict):
+class ProfileRequestSchema(StrictSchema):
     study = fields.Dict(metadata=about("With a study, the profile shows what it would leave out."))
 
 
-class CasesRequestSchema(Strict):
+class CasesRequestSchema(StrictSchema):
     with_cohort = fields.Boolean(
         load_default=False, metadata=about("Begin with the cohort that the version was trained on.")
     )

@@ -6,7 +6,7 @@ from marshmallow import fields, validate
 
 from priora.registry.jobs import Job
 from priora.registry.schedules import Schedule
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.jobs.views import AutoPromotionSchema, JobSchema, submit
@@ -28,11 +28,11 @@ class UpdateSchema(AutoPromotionSchema):
     dataset = fields.String(required=True, metadata=about("The new rows alone."))
 
 
-class EvaluationSchema(Strict):
+class EvaluationSchema(StrictSchema):
     dataset = fields.String(required=True)
 
 
-class PromotionRequestSchema(Strict):
+class PromotionRequestSchema(StrictSchema):
     override = fields.String(
         load_default=None,
         validate=one_line,

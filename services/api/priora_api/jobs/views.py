@@ -10,7 +10,7 @@ from priora.registry.database import Page
 from priora.registry.jobs import KINDS, STATES, Job
 from priora.runtime import logs
 from priora.study import load_study, study_size
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.web.context import gateway
@@ -21,7 +21,7 @@ from priora_api.web.schemas import PagingSchema, Timestamp, page_of
 blueprint = Blueprint("jobs", "Work for the trainer.")
 
 
-class AutoPromotionSchema(Strict):
+class AutoPromotionSchema(StrictSchema):
     promote = fields.Boolean(
         load_default=False, metadata=about("Promote the new version if it passes the gates.")
     )

@@ -8,7 +8,7 @@ from priora.errors import InvalidInput
 from priora.registry.aliases import PRODUCTION, Alias
 from priora.registry.database import Page
 from priora.registry.events import Event
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, current_principal
 from priora_api.web.context import gateway, resolve
@@ -20,7 +20,7 @@ blueprint = Blueprint("aliases", "Names for versions, such as `production` and `
 _valid_alias = validate.Regexp(r"^[A-Za-z][A-Za-z0-9_.-]{0,62}\Z")
 
 
-class AliasRequestSchema(Strict):
+class AliasRequestSchema(StrictSchema):
     version = fields.Integer(required=True, strict=True, validate=version_number)
     reason = fields.String(load_default=None, validate=one_line)
 

@@ -6,7 +6,7 @@ import orjson
 from marshmallow import Schema, fields, validate
 
 from priora.registry.versions import Version
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api.auth.access import allow
 from priora_api.web.context import Gateway, gateway, resolve
 from priora_api.web.routing import Blueprint
@@ -77,7 +77,7 @@ class GraphSchema(Schema):
     height = fields.Integer()
 
 
-class TableRequestSchema(Strict):
+class TableRequestSchema(StrictSchema):
     variable = fields.String(required=True)
     subtype = fields.String(metadata=about("List only the rows for this state of the subtype."))
     limit = fields.Integer(load_default=100, validate=validate.Range(1, 1000))

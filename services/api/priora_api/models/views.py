@@ -10,10 +10,10 @@ from marshmallow import Schema, ValidationError, fields
 
 from priora.errors import InvalidInput
 from priora.registry.blobs import chunks_of
-from priora.registry.recent import outwait_readers
+from priora.registry.ttl_cache import wait_for_cache_expiry
 from priora.registry.versions import Version
 from priora.study import valid_name
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api import idempotency
 from priora_api.auth.access import allow, any_key, current_principal
 from priora_api.models.upgrades import upgrade_notice
@@ -63,12 +63,12 @@ class VersionPagingSchema(PagingSchema):
     after = fields.Integer(validate=version_number)
 
 
-class ImportSchema(Strict):
+class ImportSchema(StrictSchema):
     filename = fields.String(validate=one_line, metadata=about("Its ending gives the format."))
     target = fields.String(required=True, metadata=about("The variable to diagnose."))
 
 
-class ExportSchema(Strict):
+class ExportSchema(StrictSchema):
     format = fields.String(load_default="bif", metadata=about("bif, xmlbif, net or xdsl."))
 
 
@@ -146,7 +146,7 @@ def import_network(name: str, target: str, filename: str | None = None) -> Any:
     draft = registry.versions.draft(model_files(model), provenance)
     with registry.database.write() as session:
         version = registry.publish(session, name, draft, origin, current_principal().name)
-    outwait_readers()
+    wait_for_cache_expiry()
     return _describe(name, [version])[0]
 
 

@@ -11,7 +11,7 @@ from priora.errors import InvalidInput
 from priora.registry.database import Document
 from priora.scores.design_effect import rows_per_patient
 from priora_api.monitoring.drift import Distribution, drift
-from priora_api.monitoring.expected import Expected
+from priora_api.monitoring.reference import DriftReference
 
 MIN_PATIENTS = 20
 """Proportions of fewer are too noisy, and could disclose one patient's values."""
@@ -21,7 +21,7 @@ _SEVERAL, _UNKNOWN = -2, -1
 
 
 def field_figures(
-    codebook: Codebook, reference: Expected, records: Sequence[Document], group: str | None
+    codebook: Codebook, reference: DriftReference, records: Sequence[Document], group: str | None
 ) -> list[Document]:
     """Sorted by the lower limit of drift, largest first. `group` is the study's column."""
     if len(records) < MIN_PATIENTS or not codebook.findings:
@@ -38,7 +38,7 @@ def field_figures(
 
 def _field(
     finding: Variable,
-    reference: Expected,
+    reference: DriftReference,
     codes: NDArray[np.intp],
     rows_each: float,
     comparisons: int,

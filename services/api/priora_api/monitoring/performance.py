@@ -13,9 +13,9 @@ from priora.scores import calibration_curve
 from priora.scores.confusion import Labels
 from priora.scores.curves import calibration_fits
 from priora.scores.resampling import Bootstrap, interval
-from priora.scores.summary import surprises
-from priora_api.monitoring.expected import Expected
+from priora.scores.summary import log_losses
 from priora_api.monitoring.input_drift import MIN_PATIENTS
+from priora_api.monitoring.reference import DriftReference
 
 _CALIBRATED_CLASSES = 5
 """Calibration is fitted for the commonest classes only, to bound the cost of a scrape."""
@@ -25,7 +25,7 @@ _MIN_PER_CLASS = 5
 
 
 def class_mix(
-    version: Version, reference: Expected, summaries: Sequence[PredictionSummary]
+    version: Version, reference: DriftReference, summaries: Sequence[PredictionSummary]
 ) -> Document:
     """`expected` is the mean probability. Unlike `predicted`, it estimates the class's share."""
     classes = version.summary["classes"]
@@ -42,7 +42,7 @@ def class_mix(
 
 
 def live_scores(
-    version: Version, reference: Expected, cases: Sequence[PredictionSummary]
+    version: Version, reference: DriftReference, cases: Sequence[PredictionSummary]
 ) -> Document:
     classes = version.summary["classes"]
     cases, labels = _labelled(_answered_by(version, cases), classes)
@@ -144,7 +144,7 @@ def _resampled_scores(bootstrap: Bootstrap, labels: Labels, given: Floats) -> di
     return {
         "auc": np.mean(areas, axis=0) if areas else np.array([np.nan]),
         "accuracy": bootstrap.share(given.argmax(1) == labels, np.ones(len(labels), dtype=bool)),
-        "log_loss": bootstrap.mean(surprises(labels, given)),
+        "log_loss": bootstrap.mean(log_losses(labels, given)),
     }
 
 

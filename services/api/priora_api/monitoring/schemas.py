@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from priora.study.sections import about
+from priora.study.schemas import about
 from priora_api.web.schemas import Timestamp
 
 

@@ -5,11 +5,11 @@ import time
 
 from priora.registry.aliases import SHADOW
 from priora.registry.database import Document
-from priora.registry.predictions import Predictions, Search
+from priora.registry.predictions import PredictionFilter, Predictions
 from priora.registry.versions import Version
-from priora_api.monitoring.expected import expected_by
 from priora_api.monitoring.input_drift import field_figures
 from priora_api.monitoring.performance import class_mix, live_scores, shadow_comparison
+from priora_api.monitoring.reference import drift_reference
 from priora_api.web.context import Gateway
 
 DAYS = 30
@@ -28,11 +28,11 @@ def summarise(gateway: Gateway, version: Version, days: float = DAYS) -> Documen
     Outcomes are delayed, so labelled cases of any age count.
     """
     predictions, codebook = gateway.registry.predictions, gateway.codebook(version)
-    reference, shadow = gateway.cached(expected_by, version), _shadow(gateway, version)
-    recent = Search(model=version.model, since=time.time() - days * _DAY)
+    reference, shadow = gateway.cached(drift_reference, version), _shadow(gateway, version)
+    recent = PredictionFilter(model=version.model, since=time.time() - days * _DAY)
     size = min(_MAX_WINDOW, max(_MIN_WINDOW, _CELLS // max(len(codebook.findings), 1)))
     records, summaries = predictions.records(recent, size), predictions.summaries(recent, size)
-    cases = predictions.summaries(Search(model=version.model, labelled=True), _CASES)
+    cases = predictions.summaries(PredictionFilter(model=version.model, labelled=True), _CASES)
     return {
         "model": version.model,
         "version": version.number,
@@ -52,7 +52,9 @@ def traffic(predictions: Predictions, model: str, days: float) -> Document:
     periods = [
         {
             "start": at,
-            "predictions": predictions.count(Search(model=model, since=at, until=at + step)),
+            "predictions": predictions.count(
+                PredictionFilter(model=model, since=at, until=at + step)
+            ),
         }
         for at in starts
     ]

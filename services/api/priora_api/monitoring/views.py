@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import fields, validate
 
-from priora.study.sections import Strict
+from priora.study.schemas import StrictSchema
 from priora_api.auth.access import allow
 from priora_api.monitoring.schemas import MonitorSchema
 from priora_api.monitoring.summary import DAYS, summarise, traffic
@@ -14,7 +14,7 @@ from priora_api.web.routing import Blueprint
 blueprint = Blueprint("monitoring", "How a version is doing on live traffic.")
 
 
-class WindowRequestSchema(Strict):
+class WindowRequestSchema(StrictSchema):
     days = fields.Float(load_default=DAYS, validate=validate.Range(0, 366, min_inclusive=False))
 
 

@@ -1,14 +1,18 @@
 """Batches concurrent requests, because the HTTP call and the database commit dominate latency.
 
-Whatever arrives while a batch is being processed goes in the next. There is no timer and no
-background thread: the first request in a queue processes the batch for all that wait behind it.
+Whatever arrives while a batch is being processed goes in the next. There is no background thread:
+the first request in a queue processes the batch for all that wait behind it.
 """
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Sequence
 
 _MAX_BATCH = 100
 """Larger batches save little more, and add their whole time to every member's latency."""
+_LINGER_SECONDS, _LINGER_STEPS = 0.001, 10
+"""A batch waits while its queue keeps growing, which saves a tenth of the CPU at saturation. A
+request that is alone never waits."""
 
 
 class _Waiter[Item, Result]:
@@ -45,8 +49,13 @@ class RequestBatcher[Item, Result]:
     def _process_next(
         self, key: Hashable, process: Callable[[list[Item]], Sequence[Result]]
     ) -> None:
+        queue, size = self._queues[key], 1
+        for _ in range(_LINGER_STEPS):
+            if not size < len(queue) < _MAX_BATCH:
+                break
+            size = len(queue)
+            time.sleep(_LINGER_SECONDS)
         with self._lock:
-            queue = self._queues[key]
             batch, queue[:] = queue[:_MAX_BATCH], queue[_MAX_BATCH:]
         try:
             for waiter, result in zip(batch, process([w.item for w in batch]), strict=True):

@@ -7,7 +7,7 @@ from marshmallow import Schema, fields, validate
 
 from priora.errors import InvalidInput
 from priora.runtime.web import json_reply
-from priora.study.sections import Label, Strict, about
+from priora.study.schemas import NameField, StrictSchema, about
 from priora_api.admission import acquire_heavy_slot
 from priora_api.auth.access import allow, current_principal
 from priora_api.predictions.context import prediction_service
@@ -19,7 +19,7 @@ blueprint = Blueprint("questions", "Exact answers from a version's network, in a
 
 
 def _names(description: str, **options: Any) -> fields.List[str]:
-    return fields.List(Label(), metadata=about(description), **options)
+    return fields.List(NameField(), metadata=about(description), **options)
 
 
 def _refuse_infinite(values: dict[str, Any]) -> None:
@@ -34,7 +34,7 @@ def _values(description: str) -> fields.Dict:
     return fields.Dict(validate=_refuse_infinite, metadata=about(description))
 
 
-class InterventionSchema(Strict):
+class InterventionSchema(StrictSchema):
     do = _values("Variables that are set, and so cut off from their causes.")
 
 
@@ -64,7 +64,7 @@ class MostProbableSchema(EvidenceAtSiteSchema):
 
 
 class TargetedSchema(EvidenceSchema):
-    target = Label(metadata=about("By default, the diagnosis."))
+    target = NameField(metadata=about("By default, the diagnosis."))
 
 
 class InformationSchema(TargetedSchema, PrevalenceSchema):
@@ -72,13 +72,15 @@ class InformationSchema(TargetedSchema, PrevalenceSchema):
 
 
 class SensitivitySchema(TargetedSchema):
-    state = Label(required=True, metadata=about("The target's state whose posterior is studied."))
+    state = NameField(
+        required=True, metadata=about("The target's state whose posterior is studied.")
+    )
     limit = fields.Integer(load_default=10, validate=validate.Range(1, 1000))
 
 
 class RiskCurveSchema(PrevalenceSchema):
-    finding = Label(required=True)
-    by = Label(metadata=about("Another finding, at a few of whose values to give the curve."))
+    finding = NameField(required=True)
+    by = NameField(metadata=about("Another finding, at a few of whose values to give the curve."))
     record = _values("The other findings that are known, as for `predict`.")
     steps = fields.Integer(
         validate=validate.Range(1, 20),
@@ -91,19 +93,19 @@ class SampleSchema(InterventionSchema):
     seed = fields.Integer(load_default=0, validate=validate.Range(0, 2**63 - 1))
 
 
-class BlanketSchema(Strict):
-    variable = Label(required=True)
+class BlanketSchema(StrictSchema):
+    variable = NameField(required=True)
 
 
-class SeparationSchema(Strict):
+class SeparationSchema(StrictSchema):
     first = _names("Some variables.", required=True)
     second = _names("Others.", required=True)
     given = _names("Those that are known.", load_default=())
 
 
-class AdjustmentSchema(Strict):
-    treatment = Label(required=True)
-    outcome = Label(required=True)
+class AdjustmentSchema(StrictSchema):
+    treatment = NameField(required=True)
+    outcome = NameField(required=True)
     unmeasured = _names("Those that cannot be adjusted for.", load_default=())
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api.predictions.service import EXTRAS
 from priora_api.web.schemas import one_line
 
@@ -32,7 +32,7 @@ class JsonContainer(fields.Field[Any]):
         return value
 
 
-class PrevalenceSchema(Strict):
+class PrevalenceSchema(StrictSchema):
     prevalence = Prevalence(
         allow_none=True,
         metadata=about("A probability for each class, or one number for the positive class."),

@@ -15,8 +15,8 @@ from priora.codebook.records import RecordSchema
 from priora.errors import InvalidInput, TooLarge
 from priora.registry import Registry
 from priora.registry.database import Document
+from priora.registry.idempotency import IdempotencyKey
 from priora.registry.predictions import NewPrediction
-from priora.registry.receipts import IdempotencyKey
 from priora.registry.versions import Version
 from priora.runtime import logs
 from priora.runtime.problems import error_of, problem_of
@@ -94,10 +94,9 @@ class PredictionService:
             answer = self._batcher.submit((version.origin, orjson.dumps(options)), pending, store)
             return _single_reply(version, answer)
         subjects = request.subjects or [request.subject] * len(request.records)
-        rows = enumerate(zip(request.records, subjects, strict=True))
-        return _batch_reply(
-            version, store([_Pending(f"{id}{n:06}", *row, *context) for n, row in rows])
-        )
+        ids = (f"{id}{row:06}" for row in range(len(subjects)))
+        rows = zip(ids, request.records, subjects, strict=True)
+        return _batch_reply(version, store([_Pending._make(row + context) for row in rows]))
 
     def explore(self, principal: Principal, request: PredictionRequest) -> Document:
         """The same reply, without ids. Nothing is stored."""
@@ -113,7 +112,7 @@ class PredictionService:
         """An adapter whose record depends on the version, or on `choices` such as the time, calls
         this before it reads the record."""
         version, options = request.version, self._options(principal, request)
-        first = self._registry.receipts.first_attempt(
+        first = self._registry.idempotency.first_attempt(
             request.idempotency_key, version=version.number, options=options, **choices
         )
         if first["version"] != version.number:
@@ -201,13 +200,10 @@ class PredictionService:
         results: list[Document] = []
         for part in batched(records, _RECORDS_PER_CALL, strict=False):
             parsed = list(map(self.record_schema(version).parse, part))
-            body = {"records": [p for p in parsed if not isinstance(p, InvalidInput)], **options}
-            reply = (
-                self._inference.ask(version, "diagnose", body, request_ids)
-                if body["records"]
-                else {"results": []}
-            )
-            answers = iter(reply["results"])
+            valid = [each for each in parsed if not isinstance(each, InvalidInput)]
+            body = {"records": valid, **options}
+            ask = self._inference.ask
+            answers = iter(ask(version, "diagnose", body, request_ids)["results"] if valid else ())
             results += [
                 {"error": problem_of(p)} if isinstance(p, InvalidInput) else next(answers)
                 for p in parsed

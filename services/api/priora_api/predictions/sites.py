@@ -6,7 +6,7 @@ from marshmallow import fields
 
 from priora.registry.database import Page
 from priora.registry.sites import Site
-from priora.study.sections import Strict
+from priora.study.schemas import StrictSchema
 from priora_api.auth.access import allow, any_key, current_principal
 from priora_api.predictions.context import prediction_service
 from priora_api.predictions.schemas import Prevalence
@@ -18,7 +18,7 @@ from priora_api.web.schemas import PagingSchema, page_of
 blueprint = Blueprint("sites", "How common each class is at each site.")
 
 
-class SiteSchema(Strict):
+class SiteSchema(StrictSchema):
     site = fields.String(attribute="name", dump_only=True)
     prevalence = Prevalence(required=True)
 
@@ -44,7 +44,7 @@ def store(ref: str, site: str, prevalence: Any) -> Site:
 def list_sites(name: str, **query: Any) -> Page[Site]:
     """List the sites that have a prevalence for a model."""
     registry = gateway().registry
-    return registry.sites.page(registry.versions.lineage(name).name, **query)
+    return registry.sites.page(registry.versions.model(name).name, **query)
 
 
 @blueprint.delete("/models/<ref>/sites/<site>")

@@ -6,7 +6,7 @@ from flask import Request, Response
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput
-from priora.study.sections import Strict
+from priora.study.schemas import StrictSchema
 
 FILE_BODY = {
     "required": True,
@@ -22,7 +22,7 @@ FILE_BODY = {
 }
 
 
-class ReportFormatSchema(Strict):
+class ReportFormatSchema(StrictSchema):
     format = fields.String(load_default="json", validate=validate.OneOf(["json", "html"]))
 
 

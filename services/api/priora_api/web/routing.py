@@ -8,8 +8,7 @@ from marshmallow import RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
 from priora.runtime.web import json_body
-from priora.study.sections import refusal
-from priora_api.web.schemas import one_line as one_line
+from priora.study.schemas import refusal
 
 OBJECT_REPLY = {
     "200": {"description": "OK", "content": {"application/json": {"schema": {"type": "object"}}}}

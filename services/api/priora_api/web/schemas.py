@@ -7,7 +7,7 @@ from typing import Any
 from marshmallow import Schema, fields, post_load, validate
 
 from priora.registry.database import Paging
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 
 version_number = validate.Range(1, 2**31 - 1)
 one_line = validate.Regexp(r"^[^\x00-\x1f]{1,200}\Z", error="Use 1 to 200 characters, on one line.")
@@ -24,7 +24,7 @@ class Timestamp(fields.DateTime):
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-class PagingSchema(Strict):
+class PagingSchema(StrictSchema):
     """Loads `paging`, beside whatever a subclass adds."""
 
     limit = fields.Integer(load_default=100, validate=validate.Range(1, 1000))

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from priora.baselines import CLASSIFIERS, Baseline
 from priora.baselines.encoding import Encoding
 from priora.baselines.platt_scaling import PlattScaling, smoothed
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.codebook import Category
 from priora.numerics.arrays import Floats, Indices
 from priora.study import Study
@@ -28,7 +28,7 @@ from priora_trainer.estimators.fitting import (
     stratified_sample,
 )
 from priora_trainer.estimators.objectives import objective_score
-from priora_trainer.selection import principal_components, select_findings, selection_bounds
+from priora_trainer.selection import principal_components, select_findings, selection_notes
 
 _MAX_INNER_ROWS = 10_000
 """Tuning and calibration refit many times, and their few parameters need no more rows."""
@@ -60,7 +60,7 @@ class Candidate:
             inner = stratified_sample(capped, _MAX_INNER_ROWS, seed)
             parameters, calibration = self._tune_and_calibrate(inner, seed)
             features = encoding.features(capped.values)
-            training = TrainingSet.of(features, capped.labels, encoding.states, seed)
+            training = LabelledFeatures.of(features, capped.labels, encoding.states, seed)
             predictor = fit_predictor(self.classifier, parameters, training)
         class_rows = np.bincount(capped.labels, minlength=len(cohort.codebook.target.states))
         note = " ".join(self._notes(cohort, capped, inner)) or None
@@ -114,7 +114,7 @@ class Candidate:
         for train, test in cohort.folds(_FOLDS_WITH_WRAPPER if wraps else _FOLDS, seed):
             _, encoding = self._select_and_encode(cohort.take(train), seed)
             features = encoding.features(cohort.values)
-            training = TrainingSet.of(features[train], labels[train], encoding.states, seed)
+            training = LabelledFeatures.of(features[train], labels[train], encoding.states, seed)
             yield InnerFold(training, features[test], test)
 
     def _calibrate(self, logits: Floats, labels: Indices) -> PlattScaling:
@@ -131,7 +131,7 @@ class Candidate:
         )
 
     def _notes(self, cohort: Cohort, capped: Cohort, inner: Cohort) -> Iterator[str]:
-        yield from selection_bounds(cohort, self.selection)
+        yield from selection_notes(cohort, self.selection)
         if len(capped) < len(cohort):
             yield (
                 f"To bound its cost, it was fitted to a stratified sample of {len(capped):,} "

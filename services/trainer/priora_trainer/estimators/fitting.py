@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from priora.baselines import CLASSIFIERS
 from priora.baselines.encoding import NativeEncoding, NumericEncoding
 from priora.baselines.platt_scaling import floored_log
-from priora.baselines.predictors import ClassPrior, Predictor, TrainingSet
+from priora.baselines.predictors import ClassPrior, LabelledFeatures, Predictor
 from priora.numerics.arrays import Floats, Indices
 from priora_trainer.cohort import Cohort
 
@@ -23,7 +23,7 @@ from priora_trainer.cohort import Cohort
 class InnerFold:
     """Encoded training rows and `held_out` features. `rows` indexes the latter in the cohort."""
 
-    training: TrainingSet
+    training: LabelledFeatures
     held_out: Floats
     rows: Indices
 
@@ -54,7 +54,7 @@ def fit_encoding(
 
 
 def fit_predictor(
-    classifier: str, parameters: Mapping[str, Any], training: TrainingSet
+    classifier: str, parameters: Mapping[str, Any], training: LabelledFeatures
 ) -> Predictor:
     if not training.features.shape[1] or len(training.classes) == 1:
         return ClassPrior.fit(training)

@@ -19,7 +19,7 @@ from priora_trainer.report.builder import version_files
 from priora_trainer.report.held_out import HeldOutPredictions, predict_held_out, predict_network
 from priora_trainer.report.results import NETWORK, FitSummary, TrainingSummary, ValidationResults
 from priora_trainer.report.subgroups import split_subgroups
-from priora_trainer.selection import select_findings, selection_bounds
+from priora_trainer.selection import select_findings, selection_notes
 
 
 class Experiment:
@@ -95,7 +95,7 @@ class Experiment:
             return pack_fold(FitSummary(findings), predict_network(model, test, seed=fold))
         model, strengths = learn_with_strengths(training, plan, seed, dropped)
         arcs = orjson.dumps([(*arc, float(share)) for arc, share in sorted(strengths.items())])
-        note = " ".join(selection_bounds(training, selection)) or None
+        note = " ".join(selection_notes(training, selection)) or None
         return pack(FitSummary(findings, note=note), {**model_files(model), "strengths": arcs})
 
     def _cost_rank(self, name: str) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from priora.codebook.columns import MOST_STATES
+from priora.codebook.type_inference import MAX_STATES
 from priora.errors import InvalidInput, TooLarge, suggestion
 from priora.network import MEMORY_BUDGET
 from priora.numerics.arrays import Indices
@@ -59,14 +59,14 @@ def _codes(column: pd.Series) -> Indices:
     codes, distinct = pd.factorize(column.array)
     if column.dtype.kind in "iuf":
         values = np.asarray(distinct, dtype=float)
-        if len(values) > (MOST_STATES if (values == values.round()).all() else _MAX_FRACTIONS):
+        if len(values) > (MAX_STATES if (values == values.round()).all() else _MAX_FRACTIONS):
             finite = values[codes[codes >= 0]]
             cuts = quantile_cuts(finite[np.isfinite(finite)], BINS)
             return np.where(codes < 0, -1, np.searchsorted(cuts, values, side="right")[codes])
-    if len(distinct) > MOST_STATES:
+    if len(distinct) > MAX_STATES:
         raise TooLarge(
             f"{column.name!r} has {len(distinct):,} different values, and the limit is "
-            f"{MOST_STATES}. Drop it if it is an identifier or free text, or merge its values.",
+            f"{MAX_STATES}. Drop it if it is an identifier or free text, or merge its values.",
             fields=[str(column.name)],
         )
     return np.asarray(codes)

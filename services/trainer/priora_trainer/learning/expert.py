@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from priora.codebook import Category, Codebook, Variable
+from priora.codebook.declarations import Declaration
 from priora.errors import InvalidInput
 from priora.model import CountedModel
 from priora.network import Network
 from priora.study import Study
-from priora.study.variables import Declaration
 from priora_trainer.learning.discrete_data import DiscreteData
 from priora_trainer.learning.knowledge import ExpertKnowledge, check_names
 from priora_trainer.learning.structure import learn_graph

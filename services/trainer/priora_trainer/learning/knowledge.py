@@ -8,7 +8,7 @@ import numpy as np
 from priora.codebook import Category, Codebook, Measurement
 from priora.errors import InvalidInput, suggestion
 from priora.numerics.arrays import Floats
-from priora.study.network import ROUNDING, Combination, NetworkPlan, Statement
+from priora.study.network import SUM_TOLERANCE, Combination, NetworkPlan, Statement
 from priora_trainer.learning.discrete_data import DiscreteData, Mask, Parents
 from priora_trainer.learning.smoothing import TablePrior
 
@@ -93,7 +93,7 @@ class ExpertKnowledge:
         unnamed, left = np.isnan(stated), 1 - math.fsum(statement.then.values())
         if (~unnamed).sum() < len(statement.then):
             fault = "name one state twice"
-        elif left > ROUNDING and not unnamed.any():
+        elif left > SUM_TOLERANCE and not unnamed.any():
             fault = f"add up to {1 - left:g}"
         else:
             return np.where(unnamed, max(round(left, 15), 0) / max(unnamed.sum(), 1), stated)

@@ -10,10 +10,10 @@ from priora.errors import Damaged, InvalidInput, PrioraError
 from priora.numerics.arrays import Floats, Indices
 from priora.registry import Registry
 from priora.registry.database import Document, Paging
-from priora.registry.predictions import Prediction, Search
+from priora.registry.predictions import Prediction, PredictionFilter
 from priora.registry.versions import Version
 from priora.scores import auc
-from priora.scores.summary import LEAST_PROBABILITY, surprises
+from priora.scores.summary import MIN_PROBABILITY, log_losses
 from priora_trainer.promotion.comparison import ComparedVersion, ScoredRows
 
 _MIN_ROWS = 30  # the rule of thumb for trusting a standard error
@@ -92,7 +92,9 @@ def _auc_drop(new: ComparedVersion, live: ComparedVersion) -> str | None:
 
 
 def _accepts_traffic(registry: Registry, new: ComparedVersion, live: ComparedVersion) -> Document:
-    recent = registry.predictions.page(Search(model=new.version.model), Paging(_RECENT_REQUESTS))
+    recent = registry.predictions.page(
+        PredictionFilter(model=new.version.model), Paging(_RECENT_REQUESTS)
+    )
     pairs = zip(_refusals(new, recent.items), _refusals(live, recent.items), strict=True)
     refused = [ours for ours, theirs in pairs if ours and not theirs]
     detail = (
@@ -123,8 +125,8 @@ def _refusals(each: ComparedVersion, requests: Sequence[Prediction]) -> Iterator
 
 
 def _losses(scored: ScoredRows) -> Floats:
-    losses = surprises(scored.labels, scored.probabilities)
-    return np.where(scored.labels < 0, -np.log(LEAST_PROBABILITY), losses)
+    losses = log_losses(scored.labels, scored.probabilities)
+    return np.where(scored.labels < 0, -np.log(MIN_PROBABILITY), losses)
 
 
 def _base_rate_losses(scored: ScoredRows) -> Floats:

@@ -38,7 +38,7 @@ def report_files(results: ValidationResults) -> dict[str, bytes]:
         },
         "rows": screening.counts,
         "excluded": [{"column": name, "reason": why} for name, why in codebook.unused.items()],
-        "unread": [{"column": m.column, "cells": m.cells} for m in screening.misfits],
+        "unread": [{"column": m.column, "cells": m.cells} for m in screening.invalid_cells],
         "cautions": [asdict(caution) for caution in cautions],
         **scored,
         "choices": training and description.choices(training, len(codebook.findings)),

@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 from priora.baselines import Baseline
 from priora.model import Model
 from priora.numerics.arrays import Floats, Indices
-from priora.scores.summary import surprises
+from priora.scores.summary import log_losses
 from priora_trainer.cohort import Cohort
 
 MASKING_RATES = (0.0, 0.2, 0.4, 0.6, 0.8)
@@ -77,7 +77,7 @@ def _importance(model: Model, cohort: Cohort) -> Floats:
 
     def loss(known: NDArray[np.bool_]) -> float:
         probabilities = model.probabilities(np.where(known, cohort.values, np.nan))
-        return float(surprises(cohort.labels, _or_base_rate(model, probabilities)).sum())
+        return float(log_losses(cohort.labels, _or_base_rate(model, probabilities)).sum())
 
     columns, likelihoods = np.arange(cohort.values.shape[1]), model.likelihoods
     marginals = (likelihoods @ model.base_rate)[:, None] + 1e-300  # keeps the logarithm finite

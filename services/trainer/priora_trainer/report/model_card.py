@@ -21,7 +21,7 @@ def model_card(results: ValidationResults, report: ReportSection) -> list[Report
         "Data preparation": (
             f"{counted(len(codebook.unused), 'column')} left out in training. "
             f"{counted(counts['duplicate'], 'duplicate row')}. "
-            f"{counted(sum(misfit.cells for misfit in screening.misfits), 'value')} taken as "
+            f"{counted(sum(each.cells for each in screening.invalid_cells), 'value')} taken as "
             "unknown for being implausible or unreadable."
         ),
         "Outcome": f"{codebook.target.name!r}, with the classes {listed(results.classes)}.",

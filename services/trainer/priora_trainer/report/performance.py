@@ -9,7 +9,7 @@ from priora import scores
 from priora.numerics.arrays import Floats, Indices
 from priora.scores.confusion import ratio
 from priora.scores.resampling import Bootstrap, interval
-from priora.scores.summary import Outcomes, squared_errors, surprises
+from priora.scores.summary import Outcomes, log_losses, squared_errors
 from priora_trainer.report.held_out import MASKING_RATES
 from priora_trainer.report.results import NETWORK, ReportSection, ValidationResults
 
@@ -74,7 +74,7 @@ def _draws(
                 **{name: draws[:, k] for name, draws in criteria.items()},
                 **_proportions(bootstrap, labels == k, predicted == k),
                 "brier": bootstrap.mean(errors[:, k]),
-                "log_loss": bootstrap.mean(surprises((labels == k).astype(np.intp), binary)),
+                "log_loss": bootstrap.mean(log_losses((labels == k).astype(np.intp), binary)),
             }
         )
     aucs, sizes = np.stack([draws["auc"] for draws in by_class], axis=1), matrices.sum(axis=2)
@@ -86,7 +86,7 @@ def _draws(
         "accuracy": accuracy,
         "error": 1 - accuracy,
         "brier": bootstrap.mean(errors.sum(axis=1) / 2),
-        "log_loss": bootstrap.mean(surprises(labels, probabilities)),
+        "log_loss": bootstrap.mean(log_losses(labels, probabilities)),
     }
     return overall, by_class
 

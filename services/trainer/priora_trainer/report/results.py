@@ -11,7 +11,7 @@ from priora.model import Model
 from priora.numerics.arrays import Indices
 from priora.scores.resampling import Bootstrap
 from priora.screening import Screening
-from priora.screening.cautions import judgeable
+from priora.screening.cautions import large_enough_classes
 from priora_trainer.cohort import Cohort
 from priora_trainer.report.held_out import HeldOutPredictions
 from priora_trainer.report.subgroups import Subgroups
@@ -83,7 +83,9 @@ class ValidationResults:
     def scorable(self) -> list[int]:
         """The classes with enough patients to score or, if there is none, all that occur."""
         labels = self.cohort.labels
-        large = judgeable(labels, self.cohort.groups, self.cohort.weights, len(self.classes))
+        large = large_enough_classes(
+            labels, self.cohort.groups, self.cohort.weights, len(self.classes)
+        )
         return [int(k) for k in np.flatnonzero(large if large.any() else np.bincount(labels))]
 
     @property

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from priora.codebook import Measurement
-from priora.codebook.columns import Unusable, infer_variable, read_column
+from priora.codebook.columns import infer_variable, read_column
+from priora.codebook.declarations import Declaration
+from priora.codebook.type_inference import UnusableColumn
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Codes
 from priora.screening import Screening
-from priora.study.variables import Declaration
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def _split(column: pd.Series, screening: Screening) -> Subgroups:
     try:
         at = codebook.position.get(name)
         variable = infer_variable(column, declared) if at is None else codebook.findings[at]
-    except Unusable as reason:
+    except UnusableColumn as reason:
         raise InvalidInput(
             f"{name!r} cannot divide the cohort into subgroups. {reason}",
             fields=["validation.subgroups"],

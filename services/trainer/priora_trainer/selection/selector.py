@@ -42,7 +42,7 @@ def select_findings(cohort: Cohort, selection: Selection | None, seed: int) -> t
     return tuple(sorted(chosen, key=cohort.codebook.position.__getitem__))
 
 
-def selection_bounds(cohort: Cohort, selection: Selection | None) -> Iterator[str]:
+def selection_notes(cohort: Cohort, selection: Selection | None) -> Iterator[str]:
     """A sentence for each way in which `select_findings` bounds its work on this cohort."""
     method = selection and selection.method
     if method in ("cfs", "wrapper") and len(cohort.codebook.findings) > _MAX_FINDINGS:

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from priora.baselines import CLASSIFIERS
 from priora.baselines.platt_scaling import smoothed
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.baselines.predictors.naive_bayes import NaiveBayes
 from priora.baselines.predictors.neighbours import as_points, vote
 from priora.numerics.arrays import Floats, Indices
@@ -51,7 +51,7 @@ def wrapper_merit(cohort: Cohort, names: Sequence[str], selection: Selection, se
     present, labels = np.unique(cohort.labels, return_inverse=True)
     folds = []
     for train, test in cohort.folds(_FOLDS, seed):
-        training = TrainingSet.of(features[train], labels[train], encoding.states, seed)
+        training = LabelledFeatures.of(features[train], labels[train], encoding.states, seed)
         folds.append(InnerFold(training, features[test], test))
     spec = CLASSIFIERS[classifier]
     settings = {**spec.settings, **spec.wrapper_settings, **selection.parameters}

@@ -23,7 +23,7 @@ from priora_trainer.worker.overlap import refuse_overlap
 
 type Files = Mapping[str, bytes]
 
-_LIBRARIES = ("priora", "numpy", "numba", "pandas", "scipy", "scikit-learn", "skops")
+_LIBRARIES = ("priora", "numpy", "numba", "pandas", "scipy", "scikit-learn")
 
 
 @dataclass(frozen=True)

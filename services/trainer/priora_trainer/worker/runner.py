@@ -8,12 +8,12 @@ from prometheus_client import Counter, Histogram
 
 from priora.errors import PrioraError, Unavailable
 from priora.registry import Registry
-from priora.registry.aliases import PRODUCTION, locked_alias, point_within
+from priora.registry.aliases import PRODUCTION, locked_alias, move_alias
 from priora.registry.database import Document, new_id
-from priora.registry.events import note
+from priora.registry.events import record_event
 from priora.registry.jobs import PLAN, WORK, Job, end
 from priora.registry.leases import Lease, LeaseLost
-from priora.registry.recent import outwait_readers
+from priora.registry.ttl_cache import wait_for_cache_expiry
 from priora.runtime import logs
 from priora.runtime.broker import Broker
 from priora.runtime.settings import Settings
@@ -72,7 +72,7 @@ class Runner:
                 self._conclude(lease)
         except Unavailable, LeaseLost, SystemExit:  # the lease may still be good
             with suppress(Unavailable, LeaseLost):
-                self._leases.give_back(lease)
+                self._leases.release(lease)
             log.info("step given up", **context)
             raise
         except Exception as error:
@@ -94,7 +94,7 @@ class Runner:
             number = job.version or self._publish(lease)
             while not promotion and (job.kind == "promote" or job.request.get("promote")):
                 promotion = self._promote(lease, number)
-        outwait_readers()
+        wait_for_cache_expiry()
         refusal = None
         if promotion and job.kind == "promote" and not promotion["promoted"]:
             refusal = " ".join(gate["detail"] for gate in promotion["gates"] if not gate["passed"])
@@ -104,7 +104,7 @@ class Runner:
         """The gates' results, or None if the production alias moved while they ran."""
         registry, override = self._registry, lease.job.request.get("override")
         version = registry.versions.get(lease.job.model, number)
-        registry.aliases.require_whole(version)
+        registry.aliases.require_intact(version)
         live = registry.aliases.find(version.model, PRODUCTION)
         gates = run_gates(registry, version, live)
         passed = all(gate["passed"] for gate in gates)
@@ -114,9 +114,9 @@ class Runner:
                 return None
             if passed or override:
                 why = {"gates": gates, "override": None if passed else override}
-                point_within(session, PRODUCTION, version, job.created_by, **why)
+                move_alias(session, PRODUCTION, version, job.created_by, **why)
             else:
-                note(
+                record_event(
                     session, job.created_by, "alias.refused", job.model, version=number, gates=gates
                 )
             job.promotion = {"promoted": bool(passed or override), "gates": gates}

@@ -12,7 +12,7 @@ from priora.registry import Registry
 from priora.registry.aliases import PRODUCTION
 from priora.registry.database import Document, Paging
 from priora.registry.jobs import UNFINISHED
-from priora.registry.predictions import Search
+from priora.registry.predictions import PredictionFilter
 from priora.registry.schedules import Schedule
 from priora.runtime.broker import Broker
 from priora.runtime.settings import Settings
@@ -32,8 +32,8 @@ def sweep_forever(settings: Settings, registry: Registry, broker: Broker) -> Non
         partial(_run_schedules, registry, broker): often,
         partial(_apply_retention, registry, settings.retention_days): _CLEANUP_SECONDS,
         partial(_discard_outputs, registry): _CLEANUP_SECONDS,
-        registry.receipts.expire: _CLEANUP_SECONDS,
-        registry.database.forget_deleted: _CLEANUP_SECONDS,
+        registry.idempotency.expire: _CLEANUP_SECONDS,
+        registry.database.truncate_wal: _CLEANUP_SECONDS,
         broker.prune: _CLEANUP_SECONDS,
     }
     due = {broker.prune: time.monotonic() + _CLEANUP_SECONDS}  # its tables do not exist yet
@@ -81,7 +81,7 @@ def _retrain_request(registry: Registry, schedule: Schedule) -> Document | None:
 
 def _apply_retention(registry: Registry, days: float | None) -> None:
     if days is not None:
-        registry.predictions.erase(Search(until=time.time() - days * 86_400), "retention")
+        registry.predictions.erase(PredictionFilter(until=time.time() - days * 86_400), "retention")
 
 
 def _discard_outputs(registry: Registry) -> None:

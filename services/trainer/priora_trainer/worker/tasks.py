@@ -38,7 +38,7 @@ def _start_process(**_: object) -> None:
     os.nice(10)  # nice(1)'s default: on a shared machine, predictions come before training
     from priora_trainer.worker.warm import warm
 
-    metrics.join_counts()
+    metrics.join_shared_metrics()
     _ = advance.runner  # installs the stop signal's handler before the slow warm-up
     warm()
     logs.configure("trainer", read_settings().log_level)  # imports reset some warning filters

@@ -8,7 +8,7 @@ import pandas as pd
 
 from priora import diagnosis
 from priora.baselines.catalogue import CLASSIFIERS
-from priora.runtime.compiling import in_turn
+from priora.runtime.compiling import compile_exclusively
 from priora.study import load_study
 from priora.tables import read_table
 from priora_trainer.experiment import Experiment
@@ -17,9 +17,9 @@ from priora_trainer.learning import learn_structure
 
 def warm() -> None:
     """A default study's kernels. The baselines' go first, as inference compiles the engine's."""
-    in_turn(_warm_baselines)
-    in_turn(diagnosis.warm)
-    in_turn(_warm_network)
+    compile_exclusively(_warm_baselines)
+    compile_exclusively(diagnosis.warm)
+    compile_exclusively(_warm_network)
 
 
 def warm_everything() -> None:

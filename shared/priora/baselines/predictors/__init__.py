@@ -24,7 +24,7 @@ class Predictor(Protocol):
 
 
 @dataclass(frozen=True)
-class TrainingSet:
+class LabelledFeatures:
     """`labels` indexes `classes`, the sorted classes that have rows.
 
     `states` is each feature's number of states, 0 for a number; None if all are numbers.
@@ -53,7 +53,7 @@ class ClassPrior:
     shares: Floats
 
     @classmethod
-    def fit(cls, training: TrainingSet) -> Self:
+    def fit(cls, training: LabelledFeatures) -> Self:
         return cls(np.bincount(training.labels) / len(training.labels))
 
     def probabilities(self, features: Floats) -> Floats:

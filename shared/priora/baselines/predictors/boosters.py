@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.numerics.arrays import Floats
 
 
@@ -21,7 +21,9 @@ class _Booster(ABC):
     saved: NDArray[np.uint8]
 
     @classmethod
-    def fit(cls, training: TrainingSet, trees: int, depth: int, rate: float, l2: float) -> Self:
+    def fit(
+        cls, training: LabelledFeatures, trees: int, depth: int, rate: float, l2: float
+    ) -> Self:
         saved = cls._train(  # all three libraries accept these names
             training,
             n_estimators=trees,
@@ -38,7 +40,7 @@ class _Booster(ABC):
 
     @staticmethod
     @abstractmethod
-    def _train(training: TrainingSet, **settings: Any) -> bytes: ...
+    def _train(training: LabelledFeatures, **settings: Any) -> bytes: ...
 
     @abstractmethod
     def _predict(self, features: Floats) -> Any: ...
@@ -48,7 +50,7 @@ class CatBoost(_Booster):
     kind = "catboost"
 
     @staticmethod
-    def _train(training: TrainingSet, **settings: Any) -> bytes:
+    def _train(training: LabelledFeatures, **settings: Any) -> bytes:
         from catboost import CatBoostClassifier
 
         model = CatBoostClassifier(
@@ -72,7 +74,7 @@ class XGBoost(_Booster):
     kind = "xgboost"
 
     @staticmethod
-    def _train(training: TrainingSet, **settings: Any) -> bytes:
+    def _train(training: LabelledFeatures, **settings: Any) -> bytes:
         from xgboost import XGBClassifier
 
         model = XGBClassifier(**settings, n_jobs=1).fit(training.features, training.labels)
@@ -92,7 +94,7 @@ class LightGBM(_Booster):
     kind = "lightgbm"
 
     @staticmethod
-    def _train(training: TrainingSet, **settings: Any) -> bytes:
+    def _train(training: LabelledFeatures, **settings: Any) -> bytes:
         from lightgbm import LGBMClassifier
 
         model = LGBMClassifier(

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.numerics.arrays import Floats, normalised
-from priora.numerics.kernels import lean_kernel
+from priora.numerics.kernels import kernel
 
 type Int32s = NDArray[np.int32]
 
@@ -62,7 +62,7 @@ class _TreeEnsemble:
         return sums
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _add_leaves(
     roots: Int32s,
     feature: Int32s,
@@ -94,7 +94,7 @@ class RandomForest(_TreeEnsemble):
     @classmethod
     def fit(
         cls,
-        training: TrainingSet,
+        training: LabelledFeatures,
         trees: int | None = None,
         leaf: int | None = None,
         features: float | str = "sqrt",
@@ -128,7 +128,9 @@ class GradientBoosting(_TreeEnsemble):
     start: Floats
 
     @classmethod
-    def fit(cls, training: TrainingSet, trees: int, depth: int, rate: float, l2: float) -> Self:
+    def fit(
+        cls, training: LabelledFeatures, trees: int, depth: int, rate: float, l2: float
+    ) -> Self:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         booster = HistGradientBoostingClassifier(

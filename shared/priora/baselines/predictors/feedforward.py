@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.numerics.arrays import Floats
 
 
@@ -20,7 +20,7 @@ class LogisticRegression:
     biases: Floats
 
     @classmethod
-    def fit(cls, training: TrainingSet, **settings: Any) -> Self:
+    def fit(cls, training: LabelledFeatures, **settings: Any) -> Self:
         from sklearn import linear_model
 
         model = linear_model.LogisticRegression(**settings, random_state=training.seed)
@@ -41,7 +41,7 @@ class MultilayerPerceptron:
     biases: tuple[Floats, ...]
 
     @classmethod
-    def fit(cls, training: TrainingSet, **settings: Any) -> Self:
+    def fit(cls, training: LabelledFeatures, **settings: Any) -> Self:
         from sklearn.neural_network import MLPClassifier
 
         model = MLPClassifier(**settings, activation="relu", random_state=training.seed)

@@ -16,10 +16,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.baselines.predictors.state_counts import checked_states
 from priora.numerics.arrays import Floats, Indices, normalised
-from priora.numerics.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel
 
 _MAX_ITERATIONS = 200
 """Only a guard against a rate that has no root, as with a blend of 0 or 1."""
@@ -46,7 +46,7 @@ class KStarInstances:
     states: Sequence[int] | None
 
     @classmethod
-    def fit(cls, training: TrainingSet, blend: float) -> Self:
+    def fit(cls, training: LabelledFeatures, blend: float) -> Self:
         columns = np.ascontiguousarray(training.features.T)
         tallies = [np.unique(each[~np.isnan(each)], return_counts=True) for each in columns]
         distinct, counts = map(np.concatenate, zip(*tallies, strict=True))
@@ -104,7 +104,7 @@ def _solve_decays(
             decay[0], decay[1], decay[2] = value, rate, unknown
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _solve_rate(gaps: Floats, rows: Indices, blend: float, guess: float) -> tuple[float, float]:
     """The rate that gives the blend's effective number of rows, and the mean P at that rate.
 

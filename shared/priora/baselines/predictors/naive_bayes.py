@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.baselines.predictors.state_counts import checked_states
 from priora.numerics.arrays import Floats
 
@@ -29,7 +29,7 @@ class NaiveBayes:
     states: Sequence[int] | None
 
     @classmethod
-    def fit(cls, training: TrainingSet, alpha: float, widening: float) -> Self:
+    def fit(cls, training: LabelledFeatures, alpha: float, widening: float) -> Self:
         """`alpha` is added to every count, and `widening` of its column's to every variance."""
         features, classes = training.features, len(training.classes)
         states = checked_states(training.states, features)

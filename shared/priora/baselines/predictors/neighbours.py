@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.numerics.arrays import Floats, Indices
-from priora.numerics.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel
 
 type Points = NDArray[np.float32]
 
@@ -27,7 +27,7 @@ class NearestNeighbours:
     k: int
 
     @classmethod
-    def fit(cls, training: TrainingSet, k: int) -> Self:
+    def fit(cls, training: LabelledFeatures, k: int) -> Self:
         return cls(as_points(training.features), training.labels, k)
 
     def probabilities(self, features: Floats) -> Floats:
@@ -74,7 +74,7 @@ def vote(
             votes[label] = (votes[label] + prior[label]) / voters
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _radius(distances: NDArray[np.int32], k: int) -> int:
     """A radius that includes the k smallest distances and their ties, and no others.
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from priora.numerics.arrays import Floats, Indices
-from priora.numerics.kernels import lean_kernel
+from priora.numerics.kernels import kernel
 
 
 def checked_states(states: Sequence[int] | None, features: Floats) -> Indices:
@@ -20,7 +20,7 @@ def checked_states(states: Sequence[int] | None, features: Floats) -> Indices:
     return counts
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _are_indices(features: Floats, states: Indices) -> bool:
     invalid = False
     for row in range(len(features)):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.numerics.arrays import Floats
 from priora.numerics.kernels import kernel
 
@@ -41,7 +41,7 @@ class SVM:
     @classmethod
     def fit(
         cls,
-        training: TrainingSet,
+        training: LabelledFeatures,
         kernel: str = "rbf",
         gamma: float | None = None,
         degree: int = 1,

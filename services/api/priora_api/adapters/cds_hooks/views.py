@@ -12,7 +12,7 @@ from priora.chart import Chart, ChartMapping
 from priora.errors import Damaged, NotFound
 from priora.registry.aliases import PRODUCTION
 from priora.registry.database import Document
-from priora.registry.predictions import Search
+from priora.registry.predictions import PredictionFilter
 from priora.runtime.web import json_body
 from priora_api.adapters.cds_hooks.cards import make_card
 from priora_api.adapters.cds_hooks.prefetch import prefetched, templates
@@ -137,7 +137,7 @@ def take_feedback(name: str) -> Document:
     principal, by_card = current_principal(), defaultdict[str, list[Document]](list)
     for reaction in parse(FeedbackRequest, json_body(), "").feedback:
         by_card[reaction.card.hex].append(to_builtins(reaction))
-    own = Search(model=name, owner=None if principal.is_admin else principal.owner)
+    own = PredictionFilter(model=name, owner=None if principal.is_admin else principal.owner)
     if not (stored := gateway().registry.predictions.add_reactions(own, by_card)):
         raise NotFound(f"{name!r} gave this caller no such card.", fields=["feedback"])
     unknown = [str(UUID(id)) for id in by_card if id not in stored]

@@ -9,7 +9,7 @@ from marshmallow import ValidationError, fields, validate
 from priora.chart import ChartTime
 from priora.runtime import problems
 from priora.runtime.web import json_body, json_reply
-from priora.study.sections import Strict, about
+from priora.study.schemas import StrictSchema, about
 from priora_api import idempotency
 from priora_api.adapters.chart_prediction import predict_from_chart
 from priora_api.adapters.fhir.parser import parse_chart
@@ -17,7 +17,8 @@ from priora_api.adapters.fhir.replies import MEDIA_TYPE, operation_outcome, risk
 from priora_api.adapters.fhir.resources import Bundle, parse
 from priora_api.auth.access import allow
 from priora_api.web.context import resolve
-from priora_api.web.routing import Blueprint, one_line
+from priora_api.web.routing import Blueprint
+from priora_api.web.schemas import one_line
 
 _BASE = "/fhir"
 
@@ -36,7 +37,7 @@ class AsOfField(fields.String):
         return time
 
 
-class OperationSchema(Strict):
+class OperationSchema(StrictSchema):
     model = fields.String(
         required=True, validate=one_line, metadata=about("Such as `als` or `als@3`.")
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtri, ndtr
 
-from priora.engine.mixture import MOST_ARCS
+from priora.engine.mixture import MAX_ARCS
 from priora.numerics.arrays import Floats, Indices
 from priora_trainer.learning.default.logistic import LogisticProblem
 from priora_trainer.learning.default.terms import (
@@ -39,7 +39,7 @@ def find_pairs(data: TrainingSet, logs: Floats) -> dict[Pair, float]:
     found: dict[Pair, float] = {}
     trees, refused = np.arange(len(data.active)), 0
     for pair in _proposals(data, rows, logs):
-        if len(found) == MOST_ARCS or refused > len(found) + 2:  # later proposals are weaker
+        if len(found) == MAX_ARCS or refused > len(found) + 2:  # later proposals are weaker
             break
         if trees[pair[0]] == trees[pair[1]]:
             continue

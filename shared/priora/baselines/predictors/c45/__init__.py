@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import xlogy
 
-from priora.baselines.predictors import TrainingSet
+from priora.baselines.predictors import LabelledFeatures
 from priora.baselines.predictors.c45.growing import grow
 from priora.baselines.predictors.c45.pruning import prune
 from priora.baselines.predictors.c45.tree import classify, compact
@@ -34,7 +34,7 @@ class C45Tree:
     states: Sequence[int] | None
 
     @classmethod
-    def fit(cls, training: TrainingSet, confidence: float, leaf: int, laplace: bool) -> Self:
+    def fit(cls, training: LabelledFeatures, confidence: float, leaf: int, laplace: bool) -> Self:
         states = checked_states(training.states, training.features)
         labels, classes = training.labels, len(training.classes)
         columns = np.ascontiguousarray(training.features.T)

@@ -13,7 +13,7 @@ from priora.baselines.predictors.c45.tree import (
     total,
 )
 from priora.numerics.arrays import Floats, Indices
-from priora.numerics.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel
 
 _MIN_GAP = 1e-5
 """C4.5 does not cut between values this close."""
@@ -94,7 +94,7 @@ def _min_gaps(columns: Floats) -> Floats:
     return gaps
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _best_test(
     columns: Floats,
     states: Indices,
@@ -153,7 +153,7 @@ def _best_test(
     return best, tests[best, 2]
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _gain_by_state(
     column: Floats,
     labels: Indices,
@@ -186,7 +186,7 @@ def _gain_by_state(
     return gain + _xlogx(known, xlogx)
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _gain_by_cut(
     column: Floats,
     gap: float,
@@ -228,7 +228,7 @@ def _gain_by_cut(
     return best_gain - math.log(cuts), middle if below <= middle < above else below
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _value_below(cut: float, column: Floats) -> float:
     """The greatest training value up to `cut`, so that every threshold is one that occurs."""
     greatest = -math.inf
@@ -255,7 +255,7 @@ def _filter_order(
     return inherited
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _total_entropy(counts: Floats, xlogx: Floats) -> float:
     """The class entropy in nats, times the number of cases."""
     nats = _xlogx(total(counts), xlogx)
@@ -264,7 +264,7 @@ def _total_entropy(counts: Floats, xlogx: Floats) -> float:
     return nats
 
 
-@lean_kernel
+@kernel(refcount=False)
 def _xlogx(weight: float, table: Floats) -> float:
     if weight < TOLERANCE:
         return 0.0

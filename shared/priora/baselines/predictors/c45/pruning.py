@@ -6,7 +6,7 @@ import numpy as np
 
 from priora.baselines.predictors.c45.tree import LEAF, TOLERANCE, count_classes, partition, total
 from priora.numerics.arrays import Floats, Indices
-from priora.numerics.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel
 
 _PRUNING_SLACK = 0.1
 """The extra errors that a smaller tree may make and still be preferred, as in C4.5."""
@@ -91,7 +91,7 @@ def _errors_if_raised(
     return errors
 
 
-@lean_kernel
+@kernel(refcount=False)
 def pessimistic_errors(size: float, wrong: float, confidence: float, deviate: float) -> float:
     """The upper limit on a leaf's errors; `deviate` is the normal quantile of 1 - `confidence`.
 

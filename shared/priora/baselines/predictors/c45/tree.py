@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from priora.numerics.arrays import Floats, Indices
-from priora.numerics.kernels import kernel, lean_kernel
+from priora.numerics.kernels import kernel
 
 LEAF = -1
 
@@ -21,7 +21,7 @@ TOLERANCE = 1e-6
 """Weights or gains this close count as equal, as in WEKA, so that rounding cannot break a tie."""
 
 
-@lean_kernel
+@kernel(refcount=False)
 def branch_of(value: float, states: int, threshold: float) -> int:
     """The branch that a value takes, or -1 if it is unknown."""
     if math.isnan(value):
@@ -56,7 +56,7 @@ def partition(
     return parts
 
 
-@lean_kernel
+@kernel(refcount=False)
 def count_classes(
     labels: Indices, rows: Indices, weights: Floats, counts: Floats
 ) -> tuple[float, float]:
@@ -71,7 +71,7 @@ def count_classes(
     return total(counts), total(counts) - majority
 
 
-@lean_kernel
+@kernel(refcount=False)
 def total(numbers: Floats) -> float:
     """`numbers.sum()`, which takes numba far longer to compile."""
     result = 0.0

@@ -17,12 +17,11 @@ from priora.study.baselines import (
     Tuning,
     TuningSchema,
     baselines_field,
-    fits_per_fold,
     selection_field,
 )
 from priora.study.decision import DecisionPlan, DecisionPlanSchema
 from priora.study.network import NetworkPlan, NetworkPlanSchema
-from priora.study.sections import DataclassSchema, Label, about, load
+from priora.study.schemas import DataclassSchema, NameField, about, load
 from priora.study.table import TableOptionsSchema
 from priora.study.validation import Validation, ValidationSchema
 from priora.study.variables import DeclarationSchema
@@ -78,18 +77,18 @@ class Study:
 class StudySchema(DataclassSchema):
     builds = Study
 
-    model = Label(required=True, validate=valid_name, metadata=about("The model's name."))
-    target = Label(required=True, metadata=about("The column that holds the diagnosis."))
+    model = NameField(required=True, validate=valid_name, metadata=about("The model's name."))
+    target = NameField(required=True, metadata=about("The column that holds the diagnosis."))
     description = fields.String(
         validate=validate.Length(max=2000), metadata=about("What the model is for, in words.")
     )
-    positive = Label(allow_none=True, metadata=about("The class that screening is about."))
-    id = Label(allow_none=True, metadata=about("A column of identifiers; never a feature."))
-    group = Label(allow_none=True, metadata=about("Rows that share it stay in one fold."))
-    ignore = fields.List(Label(), metadata=about("Columns to leave out."))
-    keep = fields.List(Label(), metadata=about("Columns to use despite the leak check."))
+    positive = NameField(allow_none=True, metadata=about("The class that screening is about."))
+    id = NameField(allow_none=True, metadata=about("A column of identifiers; never a feature."))
+    group = NameField(allow_none=True, metadata=about("Rows that share it stay in one fold."))
+    ignore = fields.List(NameField(), metadata=about("Columns to leave out."))
+    keep = fields.List(NameField(), metadata=about("Columns to use despite the leak check."))
     variables = fields.Dict(
-        Label(),
+        NameField(),
         fields.Nested(DeclarationSchema),
         metadata=about("What is known about columns. Whatever is not stated is inferred."),
     )
@@ -117,6 +116,21 @@ def load_study(document: Mapping[str, Any]) -> Study:
 def study_size(study: Study) -> int:
     """How many models the study fits: the network and every trial of every candidate, each fold."""
     return study.validation.folds * study.validation.repeats * (1 + fits_per_fold(study))
+
+
+def fits_per_fold(study: Study) -> int:
+    """The work of one outer fold: a fit for each candidate, and one for each of its trials.
+
+    A wrapper counts one for every 20 subsets that it may try, since they are small and most
+    searches stop early. Classifiers share its choice, unless each wraps itself.
+    """
+    trials = study.tuning.trials if study.tuning else 0
+    subsets = sum(
+        selection.subsets * (1 if selection.classifier else 1 + len(study.baselines))
+        for selection in study.selection
+        if selection.method == "wrapper"
+    )
+    return len(study.baselines) * max(len(study.selection), 1) * (1 + trials) + subsets // 20
 
 
 def read_study(path: Path) -> dict[str, Any]:

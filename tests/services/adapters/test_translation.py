@@ -4,7 +4,7 @@ import pytest
 
 from priora.errors import InvalidInput
 from tests.library.chart.charts import reasons
-from tests.services.fhir.charts import (
+from tests.services.adapters.charts import (
     GLUCOSE,
     SMOKING,
     SNOMED,
@@ -16,7 +16,7 @@ from tests.services.fhir.charts import (
     patient,
     quantity,
 )
-from tests.services.fhir.reader import read, read_bundle
+from tests.services.adapters.reader import read, read_bundle
 
 ABSENT = concept("error", "http://terminology.hl7.org/CodeSystem/data-absent-reason")
 

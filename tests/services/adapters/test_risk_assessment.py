@@ -4,8 +4,7 @@ import pytest
 from fhir.resources.R4B.operationoutcome import OperationOutcome
 from fhir.resources.R4B.riskassessment import RiskAssessment
 
-from tests.services.api import Api
-from tests.services.fhir.charts import (
+from tests.services.adapters.charts import (
     STUDY,
     bundle,
     condition,
@@ -16,6 +15,7 @@ from tests.services.fhir.charts import (
     publish,
     quantity,
 )
+from tests.services.api import Api
 from tests.services.samples import screening_bif
 
 OPERATION = "/fhir/RiskAssessment/$predict"

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from priora_api.adapters.markdown import escape
-from tests.services.api import Api
-from tests.services.fhir.charts import (
+from tests.services.adapters.charts import (
     GLUCOSE,
     condition,
     has_no_empty_part,
@@ -22,6 +21,7 @@ from tests.services.fhir.charts import (
     patient,
     publish,
 )
+from tests.services.api import Api
 
 TODAY = date.today().isoformat()
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

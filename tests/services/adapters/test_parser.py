@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from priora.errors import InvalidInput
-from tests.services.fhir.charts import (
+from tests.services.adapters.charts import (
     NEVER_SMOKED,
     SMOKES_DAILY,
     SMOKING,
@@ -18,7 +18,7 @@ from tests.services.fhir.charts import (
     patient,
     quantity,
 )
-from tests.services.fhir.reader import MAPPING, read, read_bundle
+from tests.services.adapters.reader import MAPPING, read, read_bundle
 
 
 def about(reference):

@@ -9,7 +9,7 @@ from priora.errors import InvalidInput, suggestion
 from priora.text.spelling import text
 
 
-class Strict(Schema):
+class StrictSchema(Schema):
     """A schema that refuses unknown keys, and suggests the closest known one."""
 
     @pre_load
@@ -27,7 +27,7 @@ class Strict(Schema):
         return data
 
 
-class DataclassSchema(Strict):
+class DataclassSchema(StrictSchema):
     """A schema that loads into the frozen dataclass `builds`, which holds the defaults."""
 
     builds: ClassVar[Callable[..., Any]]
@@ -41,7 +41,7 @@ class DataclassSchema(Strict):
             raise ValidationError(str(error), next(iter(error.fields), "_schema")) from error
 
 
-class Label(fields.Field[str]):
+class NameField(fields.Field[str]):
     """The name of a column or a state, which YAML and JSON may hand over as a number."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> str:

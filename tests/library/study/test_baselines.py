@@ -7,7 +7,8 @@ import pytest
 from priora.baselines.catalogue import ClassifierSpec
 from priora.errors import InvalidInput
 from priora.study import load_study
-from priora.study.baselines import Selection, fits_per_fold
+from priora.study.baselines import Selection
+from priora.study.definition import fits_per_fold
 
 
 def study(**sections):

@@ -18,7 +18,7 @@ _MAX_ROWS_PER_PATIENT = 20
 
 
 @dataclass(frozen=True)
-class Expected:
+class DriftReference:
     """`kind` is `cohort`, `network` for a version that has only its marginals, or `none`.
 
     For each finding, `states` is over its known values, and `unknown` over (unknown, known).
@@ -32,28 +32,30 @@ class Expected:
     unknown: Mapping[str, Distribution | None] = field(default_factory=dict)
 
 
-def expected_by(gateway: Gateway, version: Version) -> Expected:
+def drift_reference(gateway: Gateway, version: Version) -> DriftReference:
     if "report.json" in version.files:
         return _of_cohort(orjson.loads(gateway.registry.versions.read(version, "report.json")))
     try:
         marginals = gateway.inference.ask(version, "query", {})["posteriors"]
     except TooLarge:
-        return Expected("none")
+        return DriftReference("none")
     distributions = {
         name: Distribution(np.array([*marginal.values()]), math.inf)
         for name, marginal in marginals.items()
     }
-    return Expected("network", classes=marginals[version.summary["target"]], states=distributions)
+    return DriftReference(
+        "network", classes=marginals[version.summary["target"]], states=distributions
+    )
 
 
-def _of_cohort(report: Document) -> Expected:
+def _of_cohort(report: Document) -> DriftReference:
     cohort = report["cohort"]
     rows, findings = cohort["rows"], cohort["findings"].items()
     patients = cohort.get("patients") or max(
         report["rows"]["groups"], rows // _MAX_ROWS_PER_PATIENT
     )
     each = rows / patients
-    return Expected(
+    return DriftReference(
         "cohort",
         patients,
         report["positive"],

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.services.fhir.charts import publish
+from tests.services.adapters.charts import publish
 
 
 @pytest.fixture(scope="session")

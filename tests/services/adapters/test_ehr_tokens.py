@@ -13,8 +13,8 @@ from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 
 from priora.errors import Damaged
 from priora_api.auth.ehr_tokens import trusted_issuers
+from tests.services.adapters.charts import hook_call
 from tests.services.api import Api
-from tests.services.fhir.charts import hook_call
 from tests.services.processes import Process, clean_environment, free_port
 
 PUBLIC, EHR, CLOUD = "https://cds.example/priora", "https://ehr.example", "https://cloud.example"

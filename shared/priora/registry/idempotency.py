@@ -33,7 +33,7 @@ class IdempotencyRecord(Base):
     created_at: Mapped[float] = mapped_column(default=time.time, index=True)
 
 
-class Receipts:
+class IdempotencyRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
 

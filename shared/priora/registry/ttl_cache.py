@@ -39,5 +39,5 @@ def ttl_cached[*Arguments, Value](
     return cached_read
 
 
-def outwait_readers() -> None:
+def wait_for_cache_expiry() -> None:
     time.sleep(_TTL_SECONDS)

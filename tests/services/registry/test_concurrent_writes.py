@@ -8,11 +8,11 @@ from sqlalchemy import text
 
 from priora.registry.database import Database, Paging, new_id
 from priora.registry.migrations import migrate
-from priora.registry.predictions import NewPrediction, Predictions, Search
+from priora.registry.predictions import NewPrediction, PredictionFilter, Predictions
 from tests.services.api import eventually
 from tests.services.backends import Postgres
 
-ADA = Search(subject="Ada")
+ADA = PredictionFilter(subject="Ada")
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +66,8 @@ def test_writers_lock_rows_in_one_order_and_so_never_deadlock(database, kind):
     predictions, ids = Predictions(database), store(database, 2)
     write = {
         "feedback": partial(predictions.add_reactions, ADA, {id: [{}] for id in ids[::-1]}),
-        "outcome": partial(predictions.label, Search(owner="c"), "flu", "c"),
-        "erasure": partial(predictions.erase, Search(owner="c"), "c"),
+        "outcome": partial(predictions.label, PredictionFilter(owner="c"), "flu", "c"),
+        "erasure": partial(predictions.erase, PredictionFilter(owner="c"), "c"),
         "shadow": partial(predictions.set_shadows, {id: {} for id in ids[::-1]}),
     }[kind]
     lock = text("SELECT id FROM predictions WHERE id = :id FOR UPDATE NOWAIT")

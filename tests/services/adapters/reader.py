@@ -3,7 +3,7 @@
 from priora.chart import ChartTime, read_record
 from priora_api.adapters.fhir.parser import parse_chart
 from tests.library.chart.charts import mapping_for
-from tests.services.fhir.charts import STUDY, bundle
+from tests.services.adapters.charts import STUDY, bundle
 
 MAPPING = mapping_for(**STUDY["variables"])
 
