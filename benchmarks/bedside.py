@@ -19,7 +19,7 @@ from benchmarks.truths import (
 )
 from priora.diagnosis import EXTRAS, diagnose
 from priora.diagnosis.next_test import next_tests
-from priora.diagnosis.posterior import Case
+from priora.diagnosis.posterior import Diagnosis
 from priora.model import RecordPosterior
 from priora.numerics.arrays import normalised
 from priora.scores import auc
@@ -99,7 +99,9 @@ def advised_order(model, values):
     for step in range(len(values)):
         spans = model.spans(known[None])
         [posterior] = model.posteriors(spans)
-        tests = next_tests(Case({}, RecordPosterior(model, spans[0], posterior), posterior, None))
+        tests = next_tests(
+            Diagnosis({}, RecordPosterior(model, spans[0], posterior), posterior, None)
+        )
         advised = [test["field"] for test in tests if test["field"] in untried]
         column = position[name := next(iter(advised or untried))]
         known[column], steps[column] = values[column], step

@@ -61,8 +61,7 @@ def tables() -> Iterator[Table]:
         f"after the import, and the median of {LOADS} more. A click sets one more finding, "
         "which is in view, and "
         f"runs until the new answer is painted: the median of up to {CLICKS}. `star` is a disease "
-        "with 1,000 findings. No peer has such a page, so the targets are the usual limits of "
-        "perception: 1,000 ms for a load and 100 ms for a click.",
+        "with 1,000 findings. No peer has such a page.",
         ["Page", "Model", "Findings", "First load, ms", "Load, ms", "Click to update, ms"],
         rows,
     )

@@ -31,7 +31,7 @@ def tables() -> Iterator[Table]:
         "A soak, and a million stored predictions",
         f"`priora up` under wrk at 32 connections for {MINUTES} minutes, on the same records. "
         "Memory is resident, over all its processes. Latency is wall time for Poisson arrivals at "
-        "100 a second, and for listing the newest 100 predictions. Target: all stay flat.",
+        "100 a second, and for listing the newest 100 predictions.",
         ["After", "Stored", "Memory, MB", "Median ms", "p99 ms", "Listing ms"],
         rows,
     )

@@ -50,7 +50,7 @@ def tables() -> Iterator[Table]:
     yield Table(
         "Two workers against one",
         "Wall time of a study that tunes a random forest for 12 trials in each of 5 folds, from "
-        "submission to success, on 1,000 rows. Target: 1.6x, with identical results.",
+        "submission to success, on 1,000 rows.",
         ["One worker, s", "Two workers, s", "Ratio", "Same scores"],
         [[f"{one[0]:.1f}", f"{two[0]:.1f}", f"{one[0] / two[0]:.2f}x", str(one[1] == two[1])]],
     )
@@ -99,7 +99,7 @@ def _waits(platform: Embedded, folder: Path, start: float) -> Table:
         "What users wait for",
         "Wall seconds, on generated tables, with `priora up` and two workers. With numba's cache "
         f"warm, `priora up` is ready in {start:.1f} s. `priora --help` takes "
-        f"{command('--help', repeats=5):.2f} s, against a target of 0.3 s.",
+        f"{command('--help', repeats=5):.2f} s.",
         ["Task", *(f"{rows:,} rows by {columns:,}" for rows, columns in SHAPES.values())],
         [[task, *(f"{each[task]:.3f}" for each in found)] for task in found[0]],
     )
@@ -119,7 +119,7 @@ def _extras(platform: Embedded, folder: Path) -> Table:
     return Table(
         "The extras over HTTP",
         "CPU microseconds a request over all processes, for a default model of 20 findings with "
-        "60% known. Target: all three extras cost at most twice a plain request.",
+        "60% known.",
         ["Load", "Plain", "With all three", "Ratio"],
         [
             [load, f"{a * 1e6:,.0f}", f"{b * 1e6:,.0f}", f"{b / a:.2f}x"]

@@ -84,8 +84,7 @@ def tables() -> Iterator[Table]:
     yield Table(
         "Monitoring",
         "CPU milliseconds in the gateway, on SQLite. A model has five fields and 4,000 outcomes. "
-        "The target is a scrape whose cost does not grow with the predictions, and stops at about "
-        "half a second however many models there are. Only the monitor route counts traffic.",
+        "Only the monitor route counts traffic.",
         ["Registry", "A scrape's figures", "Counting one model's traffic"],
         rows,
     )

@@ -10,7 +10,7 @@ from typing import Any
 from flask import Flask, Response, request
 
 from priora.diagnosis import diagnose_parsed, risk_curve, warm
-from priora.errors import NotFound, PrioraError, Unauthenticated
+from priora.errors import PrioraError, Unauthenticated, Unavailable
 from priora.model import Model
 from priora.registry import Registry
 from priora.runtime.compiling import compile_exclusively
@@ -55,7 +55,7 @@ def create_app(settings: Settings) -> Flask:
         arguments, model = json_body(), models.model(name, number)
         label_request_model(name)
         if question not in _HANDLERS:
-            raise NotFound(f"There is no question {question!r}.")
+            raise Unavailable("The gateway and the inference service are of different releases.")
         if classifier := arguments.pop("classifier", None):
             arguments["baseline"] = models.baseline(name, number, classifier)
         heavy = question in _UNBOUNDED or model.network.worst_case_bytes() > _LIGHT_BYTES

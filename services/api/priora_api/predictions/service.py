@@ -63,24 +63,12 @@ class Attempt(NamedTuple):
     choices: Document
 
 
-class _Pending(NamedTuple):
-    """A record, and what is to be stored with its answer."""
-
-    id: str
-    record: Any
-    subject: str | None
-    source: Document | None
-    principal: Principal
-    request_id: str
-
-
 class PredictionService:
     def __init__(self, registry: Registry, inference: InferenceClient, max_batch: int) -> None:
         self._registry, self._inference, self._max_batch = registry, inference, max_batch
-        self.record_schema = cached(
-            LRUCache(_CACHED_SCHEMAS), key=lambda version: version.origin, lock=Lock()
-        )(self._record_schema)
-        self._batcher = RequestBatcher[_Pending, Document]()
+        cache = cached(LRUCache(_CACHED_SCHEMAS), lambda version: version.origin, Lock())
+        self.record_schema = cache(self._record_schema)
+        self._batcher = RequestBatcher[NewPrediction, Document]()
         self._shadow = ShadowScorer(registry, self._answer)
 
     def predict(self, principal: Principal, request: PredictionRequest) -> Document:
@@ -88,15 +76,28 @@ class PredictionService:
         self._check_size(request)
         id, version, options, _ = self.first_attempt(principal, request)
         store = partial(self._answer_and_store, version, options)
-        context = request.source, principal, logs.request_id.get() or ""
+        row = partial(
+            NewPrediction,
+            created_at=time.time(),
+            model=version.model,
+            version=version.number,
+            caller=principal.name,
+            owner=principal.owner,
+            request_id=logs.request_id.get() or "",
+            answer={},
+            options=options,
+            source=request.source,
+        )
         if request.records is None:
-            pending = _Pending(id, request.record, request.subject, *context)
-            answer = self._batcher.submit((version.origin, orjson.dumps(options)), pending, store)
+            only = row(id, record=request.record, subject=request.subject)
+            answer = self._batcher.submit((version.origin, orjson.dumps(options)), only, store)
             return _single_reply(version, answer)
         subjects = request.subjects or [request.subject] * len(request.records)
-        ids = (f"{id}{row:06}" for row in range(len(subjects)))
-        rows = zip(ids, request.records, subjects, strict=True)
-        return _batch_reply(version, store([_Pending._make(row + context) for row in rows]))
+        rows = [
+            row(f"{id}{at:06}", record=record, subject=subjects[at])
+            for at, record in enumerate(request.records)
+        ]
+        return _batch_reply(version, store(rows))
 
     def explore(self, principal: Principal, request: PredictionRequest) -> Document:
         """The same reply, without ids. Nothing is stored."""
@@ -158,35 +159,19 @@ class PredictionService:
         return {name: value for name, value in options.items() if value is not None}
 
     def _answer_and_store(
-        self, version: Version, options: Document, batch: Sequence[_Pending]
+        self, version: Version, options: Document, batch: Sequence[NewPrediction]
     ) -> list[Document]:
         """An answer with its id, or an `error`, for each. The answers are stored all or none."""
-        now, request_ids = time.time(), dict.fromkeys(each.request_id for each in batch)
-        answers = self._answer(version, options, [each.record for each in batch], request_ids)
-        rows = [
-            NewPrediction(
-                id=each.id,
-                created_at=now,
-                model=version.model,
-                version=version.number,
-                caller=each.principal.name,
-                owner=each.principal.owner,
-                request_id=each.request_id,
-                subject=each.subject,
-                record=each.record,
-                answer=answer,
-                options=options,
-                source=each.source,
-            )
-            for each, answer in zip(batch, answers, strict=True)
-            if "error" not in answer
-        ]
+        request_ids = dict.fromkeys(row.request_id for row in batch)
+        answers = self._answer(version, options, [row.record for row in batch], request_ids)
+        answered = [row._replace(answer=a) for row, a in zip(batch, answers, strict=True)]
+        rows = [row for row in answered if "error" not in row.answer]
         self._registry.predictions.add(rows)
         count_predictions(version, [row.answer for row in rows])
         self._shadow.enqueue(version, options, rows)
         return [
-            answer if "error" in answer else {"id": each.id, **answer}
-            for each, answer in zip(batch, answers, strict=True)
+            row.answer if "error" in row.answer else {"id": row.id, **row.answer}
+            for row in answered
         ]
 
     def _answer(
@@ -202,8 +187,8 @@ class PredictionService:
             parsed = list(map(self.record_schema(version).parse, part))
             valid = [each for each in parsed if not isinstance(each, InvalidInput)]
             body = {"records": valid, **options}
-            ask = self._inference.ask
-            answers = iter(ask(version, "diagnose", body, request_ids)["results"] if valid else ())
+            reply = self._inference.ask(version, "diagnose", body, request_ids) if valid else {}
+            answers = iter(reply.get("results", ()))
             results += [
                 {"error": problem_of(p)} if isinstance(p, InvalidInput) else next(answers)
                 for p in parsed
