@@ -73,10 +73,8 @@ def _boosting(predictor: str, package: str | None = None, **settings: Any) -> Cl
             "rate": Span(0.01, 0.3),
             "l2": Span(0.1, 100.0),
         },
-        wrapper_settings={
-            "trees": 20,
-            "rate": 0.25,
-        },  # a fifth of the trees, at five times the rate
+        # A fifth of the trees, at five times the rate.
+        wrapper_settings={"trees": 20, "rate": 0.25},
         package=package,
     )
 

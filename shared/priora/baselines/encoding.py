@@ -1,8 +1,8 @@
-"""Encodes the codebook's values as a predictor's features. Each encoding is fitted to rows."""
+"""Encodes the codebook's values as a predictor's features. `sources` has each one's column."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,16 +19,8 @@ _VALUE, _UNKNOWN, _BLANK = -1, -2, -3
 """The `levels` of features that do not indicate a category's state. They are stored."""
 
 
-class Encoding(Protocol):
-    @property
-    def sources(self) -> Indices:
-        """The column of values behind each feature."""
-
-    @property
-    def states(self) -> tuple[int, ...] | None:
-        """How many states each feature has, 0 for a number; None if all are numbers."""
-
-    def features(self, values: Floats) -> Floats: ...
+type Encoding = NativeEncoding | NumericEncoding | PrincipalComponents
+"""Its `states` has each feature's number of states, 0 for a number; None if all are numbers."""
 
 
 @dataclass(frozen=True)
@@ -111,10 +103,6 @@ class PrincipalComponents:
     centre: Floats
     axes: Floats
     states = None
-
-    @property
-    def sources(self) -> Indices:
-        return self.numeric.sources
 
     def features(self, values: Floats) -> Floats:
         return (self.numeric.features(values) - self.centre) @ self.axes

@@ -24,6 +24,7 @@ class NativeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     predictor_class: ClassVar[Any]
+    settings: ClassVar[tuple[str, ...]]  # the parameters that are passed to its `fit`
     states: Sequence[int] | None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -34,7 +35,8 @@ class NativeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             features, y = validate_data(self, X, y, **_INPUT)
             check_classification_targets(y)
         training = LabelledFeatures.of(features, y, self.states)
-        predictor = self.predictor_class.fit(training, **self._settings())
+        settings = {name: getattr(self, name) for name in self.settings}
+        predictor = self.predictor_class.fit(training, **settings)
         self.classes_ = training.classes
         for name, value in vars(predictor).items():
             setattr(self, f"{name}_", value)
@@ -56,9 +58,6 @@ class NativeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-    def _settings(self) -> dict[str, Any]:
-        raise NotImplementedError
 
     def _is_valid(self, X: Any) -> TypeGuard[Floats]:
         """A fast path: `validate_data` takes longer than growing a small tree."""

@@ -1,7 +1,6 @@
 """C4.5 as a scikit-learn estimator, under WEKA's name for it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from priora.baselines.estimator import NativeEstimator
 from priora.baselines.predictors.c45 import C45Tree
@@ -15,6 +14,7 @@ class J48(NativeEstimator):
     """
 
     predictor_class = C45Tree
+    settings = ("confidence", "leaf", "laplace")
 
     def __init__(
         self,
@@ -27,6 +27,3 @@ class J48(NativeEstimator):
         self.leaf = leaf
         self.laplace = laplace
         self.states = states
-
-    def _settings(self) -> dict[str, Any]:
-        return {"confidence": self.confidence, "leaf": self.leaf, "laplace": self.laplace}

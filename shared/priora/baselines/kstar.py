@@ -1,7 +1,6 @@
 """K* as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from priora.baselines.estimator import NativeEstimator
 from priora.baselines.predictors.kstar import KStarInstances
@@ -15,10 +14,8 @@ class KStar(NativeEstimator):
     """
 
     predictor_class = KStarInstances
+    settings = ("blend",)
 
     def __init__(self, blend: float = 0.2, states: Sequence[int] | None = None) -> None:
         self.blend = blend
         self.states = states
-
-    def _settings(self) -> dict[str, Any]:
-        return {"blend": self.blend}

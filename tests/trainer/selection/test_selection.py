@@ -9,11 +9,11 @@ from benchmarks.baselines import read_cohort
 from priora.baselines import CLASSIFIERS
 from priora.baselines.predictors import LabelledFeatures
 from priora.study.baselines import SEARCHES, Selection
-from priora_trainer.estimators.fitting import InnerFold
+from priora_trainer.estimators.fitting import InnerFold, InnerValidation
 from priora_trainer.selection import principal_components, select_findings, selection_notes
 from priora_trainer.selection.filters import correlation_merit, information_gains
 from priora_trainer.selection.searches import search
-from priora_trainer.selection.wrappers import SHORTCUTS, WrappedClassifier, refitting, wrapper_merit
+from priora_trainer.selection.wrappers import SHORTCUTS, refitting, wrapper_merit
 from tests.trainer.baselines.cohorts import clinic, cohort_of, repeated_noise, reversed_columns
 
 EVERY = [
@@ -135,12 +135,10 @@ def test_a_shortcut_gives_what_fitting_each_subset_gives(classifier):
         InnerFold(LabelledFeatures.of(features[train], labels[train], states), features[test], test)
         for train, test in cohort_of(labels).folds(4, seed=0)
     ]
-    wrapped = WrappedClassifier(
-        classifier, CLASSIFIERS[classifier].settings, folds, rows=60, classes=3
-    )
+    inner, settings = InnerValidation(classifier, folds, 3), CLASSIFIERS[classifier].settings
     for columns in map(np.array, ([0], [3], [1, 2, 3])):
-        expected = refitting(wrapped)(columns)
-        np.testing.assert_allclose(SHORTCUTS[classifier](wrapped)(columns), expected)
+        expected = refitting(inner, settings)(columns)
+        np.testing.assert_allclose(SHORTCUTS[classifier](inner, settings)(columns), expected)
 
 
 def test_a_wide_table_is_shortlisted_by_information_gain_and_says_so():

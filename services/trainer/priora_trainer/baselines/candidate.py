@@ -12,18 +12,16 @@ from priora.baselines import CLASSIFIERS, Baseline
 from priora.baselines.encoding import Encoding
 from priora.baselines.platt_scaling import PlattScaling, smoothed
 from priora.baselines.predictors import LabelledFeatures
-from priora.codebook import Category
-from priora.numerics.arrays import Floats, Indices
+from priora.numerics.arrays import Indices
 from priora.study import Study
 from priora.study.baselines import Selection, Tuning
-from priora_trainer.baselines.platt import fit_platt_scaling
 from priora_trainer.baselines.tuning import tune
 from priora_trainer.cohort import Cohort
 from priora_trainer.estimators.fitting import (
     InnerFold,
+    InnerValidation,
     fit_encoding,
     fit_predictor,
-    out_of_fold_log_probabilities,
     single_threaded,
     stratified_sample,
 )
@@ -88,25 +86,28 @@ class Candidate:
         self, cohort: Cohort, seed: int
     ) -> tuple[dict[str, Any], PlattScaling | None]:
         """Tunes the parameters and fits the calibration, by inner cross-validation."""
-        parameters = dict(self._fixed)
+        parameters, tuning = dict(self._fixed), self.tuning or Tuning(trials=0)
         present, labels = np.unique(cohort.labels, return_inverse=True)
-        calibrated = CLASSIFIERS[self.classifier].calibration
-        if len(present) < 2 or not (self._trials or calibrated):
+        calibration = CLASSIFIERS[self.classifier].calibration
+        if len(present) < 2 or not (tuning.trials or calibration):
             return parameters, None
         folds = list(self._inner_folds(cohort, labels, seed))
-        out_of_fold = partial(
-            out_of_fold_log_probabilities, self.classifier, folds=folds, classes=len(present)
-        )
-        if self._trials:
-            positive = _index_among(present, cohort.codebook.target, self.positive)
-            parameters = tune(
-                self.classifier,
-                parameters,
-                lambda tried: self._score(out_of_fold(tried), labels, positive),
-                self._trials,
-                seed,
-            )
-        return parameters, self._calibrate(out_of_fold(parameters), labels) if calibrated else None
+        out_of_fold = InnerValidation(self.classifier, folds, len(present)).log_probabilities
+        calibrate = partial(PlattScaling.fit, labels=labels, shift=calibration == "platt")
+
+        def score(tried: Mapping[str, Any]) -> float:
+            """A trial is judged on the probabilities that it would serve."""
+            logits = out_of_fold(tried)
+            if calibration:
+                logits = calibrate(logits).logits(logits)
+            served = smoothed(softmax(logits, axis=1), len(labels))
+            named = cohort.codebook.target.read(self.positive)
+            positive = next((at for at, label in enumerate(present) if label == named), None)
+            return objective_score(tuning.objective, labels, served, positive)
+
+        if tuning.trials:
+            parameters = tune(self.classifier, parameters, score, tuning.trials, seed)
+        return parameters, calibrate(out_of_fold(parameters)) if calibration else None
 
     def _inner_folds(self, cohort: Cohort, labels: Indices, seed: int) -> Iterator[InnerFold]:
         """Each repeats the selection: selecting on all rows would leak, and inflate confidence."""
@@ -117,19 +118,6 @@ class Candidate:
             training = LabelledFeatures.of(features[train], labels[train], encoding.states, seed)
             yield InnerFold(training, features[test], test)
 
-    def _calibrate(self, logits: Floats, labels: Indices) -> PlattScaling:
-        shift = CLASSIFIERS[self.classifier].calibration == "platt"
-        return fit_platt_scaling(logits, labels, shift=shift)
-
-    def _score(self, logits: Floats, labels: Indices, positive: int | None) -> float:
-        """A trial is judged on the probabilities that it would serve."""
-        assert self.tuning
-        if CLASSIFIERS[self.classifier].calibration:
-            logits = self._calibrate(logits, labels).logits(logits)
-        return objective_score(
-            self.tuning.objective, labels, smoothed(softmax(logits, axis=1), len(labels)), positive
-        )
-
     def _notes(self, cohort: Cohort, capped: Cohort, inner: Cohort) -> Iterator[str]:
         yield from selection_notes(cohort, self.selection)
         if len(capped) < len(cohort):
@@ -137,20 +125,12 @@ class Candidate:
                 f"To bound its cost, it was fitted to a stratified sample of {len(capped):,} "
                 f"of the {len(cohort):,} rows."
             )
-        if self._trials and len(inner) < len(capped):
+        if self.tuning and self.tuning.trials and len(inner) < len(capped):
             yield f"It was tuned on a stratified sample of {len(inner):,} rows."
 
     @property
     def _fixed(self) -> Mapping[str, Any]:
         return self.tuning.fixed.get(self.classifier, {}) if self.tuning else {}
-
-    @property
-    def _trials(self) -> int:
-        return self.tuning.trials if self.tuning else 0
-
-
-def _index_among(present: Indices, target: Category, name: str | None) -> int | None:
-    return next((at for at, label in enumerate(present) if label == target.read(name)), None)
 
 
 def candidates(study: Study) -> list[Candidate]:

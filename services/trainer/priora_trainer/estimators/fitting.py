@@ -28,6 +28,28 @@ class InnerFold:
     rows: Indices
 
 
+@dataclass(frozen=True)
+class InnerValidation:
+    """Cross-validates one classifier on folds that were encoded once, for any parameters."""
+
+    classifier: str
+    folds: Sequence[InnerFold]
+    classes: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return sum(len(fold.rows) for fold in self.folds), self.classes
+
+    def log_probabilities(self, parameters: Mapping[str, Any]) -> Floats:
+        """Rows by classes, each row from the fold that held it out."""
+        pooled = np.empty(self.shape)
+        for fold in self.folds:
+            predictor = fit_predictor(self.classifier, parameters, fold.training)
+            logits = floored_log(predictor.probabilities(fold.held_out))
+            pooled[fold.rows] = pad_classes(logits, fold.training.classes, self.classes)
+        return pooled
+
+
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """One thread, so that no result depends on the machine, and no repeated checks of input.
@@ -61,19 +83,6 @@ def fit_predictor(
     spec = CLASSIFIERS[classifier]
     predictor: Predictor = spec.predictor_class.fit(training, **{**spec.settings, **parameters})
     return predictor
-
-
-def out_of_fold_log_probabilities(
-    classifier: str, parameters: Mapping[str, Any], folds: Sequence[InnerFold], classes: int
-) -> Floats:
-    """Rows by classes, each row from the fold that held it out."""
-    pooled = np.empty((sum(len(fold.rows) for fold in folds), classes))
-    for fold in folds:
-        predicted = fit_predictor(classifier, parameters, fold.training).probabilities(
-            fold.held_out
-        )
-        pooled[fold.rows] = pad_classes(floored_log(predicted), fold.training.classes, classes)
-    return pooled
 
 
 def pad_classes(logits: Floats, seen: Indices, classes: int) -> Floats:

@@ -17,9 +17,7 @@ def _balanced_accuracy(labels: Indices, probabilities: Floats, _: int | None) ->
 def _auc_accuracy_f1(labels: Indices, probabilities: Floats, positive: int | None) -> float:
     """The objective of Luu et al. (2024)."""
     parts = ("auc", "accuracy", "f1")
-    return sum(objective_score(part, labels, probabilities, positive) for part in parts) / len(
-        parts
-    )
+    return sum(objective_score(part, labels, probabilities, positive) for part in parts) / 3
 
 
 _OBJECTIVES: Mapping[str, Callable[[Indices, Floats, int | None], float]] = {

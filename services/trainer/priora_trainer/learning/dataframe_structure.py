@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from priora.codebook.type_inference import MAX_STATES
+from priora.codebook.variables import bin_index
 from priora.errors import InvalidInput, TooLarge, suggestion
 from priora.network import MEMORY_BUDGET
 from priora.numerics.arrays import Indices
@@ -62,7 +63,7 @@ def _codes(column: pd.Series) -> Indices:
         if len(values) > (MAX_STATES if (values == values.round()).all() else _MAX_FRACTIONS):
             finite = values[codes[codes >= 0]]
             cuts = quantile_cuts(finite[np.isfinite(finite)], BINS)
-            return np.where(codes < 0, -1, np.searchsorted(cuts, values, side="right")[codes])
+            return np.where(codes < 0, -1, bin_index(cuts, values)[codes])
     if len(distinct) > MAX_STATES:
         raise TooLarge(
             f"{column.name!r} has {len(distinct):,} different values, and the limit is "

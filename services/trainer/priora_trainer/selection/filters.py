@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 
 from priora.baselines.encoding import NumericEncoding, PrincipalComponents
 from priora.codebook import BLANK, Measurement
+from priora.codebook.variables import bin_index
 from priora.numerics.arrays import Floats, Indices
 from priora.study.baselines import Selection
 from priora_trainer.cohort import Cohort
@@ -29,7 +30,7 @@ def discretise(cohort: Cohort, names: Sequence[str]) -> Indices:
         if isinstance(cohort.codebook.findings[column], Measurement):
             measured = values != BLANK
             cuts = mdl_cuts(values[measured], labels[measured], _MAX_BINS) if measured.any() else ()
-            values = np.searchsorted((*cuts, BLANK), values, side="right")
+            values = bin_index((*cuts, BLANK), values)
         finding_codes[known] = values + 1
     return codes
 
@@ -68,9 +69,8 @@ def principal_components(cohort: Cohort, selection: Selection) -> PrincipalCompo
     pca = PCA(svd_solver="covariance_eigh" if tall else "full").fit(features)
     wanted = selection.variance - 1e-12  # rounding may leave the cumulative sum just short
     enough = np.searchsorted(pca.explained_variance_ratio_.cumsum(), wanted) + 1
-    return PrincipalComponents(
-        numeric, pca.mean_, pca.components_[: selection.count or enough].T.copy()
-    )
+    axes = pca.components_[: selection.count or enough].T.copy()
+    return PrincipalComponents(numeric, pca.mean_, axes)
 
 
 def _symmetric_uncertainty(codes: Indices, other: Indices) -> Floats:

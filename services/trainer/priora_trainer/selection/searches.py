@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -82,10 +83,6 @@ def _best_first(state: _SearchState, _: np.random.Generator, patience: int = _PA
         failures = failures + 1 if state.best == best else 0
 
 
-def _greedy_stepwise(state: _SearchState, random: np.random.Generator) -> None:
-    _best_first(state, random, patience=1)
-
-
 def _ranker(state: _SearchState, _: np.random.Generator) -> None:
     """Ranks findings by their merit alone, and keeps the first `count`, or else the best number."""
     ranked = sorted(range(state.findings), key=lambda finding: -state.merit((finding,)))
@@ -103,11 +100,8 @@ def _particle_swarm(state: _SearchState, random: np.random.Generator) -> None:
     the particle's own best subset and the swarm's.
     """
     shape = _PARTICLES, state.findings
-    velocities, own_best, own_merit = (
-        np.zeros(shape),
-        np.zeros(shape),
-        np.full(_PARTICLES, -math.inf),
-    )
+    velocities, own_best = np.zeros(shape), np.zeros(shape)
+    own_merit = np.full(_PARTICLES, -math.inf)
     for _ in range(_ITERATIONS):
         positions = np.zeros(shape)
         for particle, draws in enumerate(random.logistic(velocities)):
@@ -123,7 +117,7 @@ def _particle_swarm(state: _SearchState, random: np.random.Generator) -> None:
 
 _SEARCHES: dict[str, Callable[[_SearchState, np.random.Generator], None]] = {
     "best_first": _best_first,
-    "greedy_stepwise": _greedy_stepwise,
+    "greedy_stepwise": partial(_best_first, patience=1),
     "particle_swarm": _particle_swarm,
     "ranker": _ranker,
 }

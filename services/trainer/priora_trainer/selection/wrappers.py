@@ -5,7 +5,7 @@ score a subset without being fitted again; any other classifier is refitted to e
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,7 @@ from priora.baselines.predictors.neighbours import as_points, vote
 from priora.numerics.arrays import Floats, Indices
 from priora.study.baselines import Selection
 from priora_trainer.cohort import Cohort
-from priora_trainer.estimators.fitting import (
-    InnerFold,
-    fit_encoding,
-    out_of_fold_log_probabilities,
-    pad_classes,
-)
+from priora_trainer.estimators.fitting import InnerFold, InnerValidation, fit_encoding, pad_classes
 from priora_trainer.estimators.objectives import objective_score
 from priora_trainer.selection.searches import Merit, Subset
 
@@ -32,15 +27,6 @@ type OutOfFold = Callable[[Indices], Floats]
 """From the features to use, each row's out-of-fold probabilities."""
 
 _FOLDS = 5  # as in WEKA's wrapper
-
-
-@dataclass(frozen=True)
-class WrappedClassifier:
-    classifier: str
-    settings: Mapping[str, Any]
-    folds: Sequence[InnerFold]
-    rows: int
-    classes: int
 
 
 def wrapper_merit(cohort: Cohort, names: Sequence[str], selection: Selection, seed: int) -> Merit:
@@ -55,22 +41,20 @@ def wrapper_merit(cohort: Cohort, names: Sequence[str], selection: Selection, se
         folds.append(InnerFold(training, features[test], test))
     spec = CLASSIFIERS[classifier]
     settings = {**spec.settings, **spec.wrapper_settings, **selection.parameters}
-    wrapped = WrappedClassifier(classifier, settings, folds, len(cohort), len(present))
-    predict = (SHORTCUTS.get(classifier, refitting) if features.size else refitting)(wrapped)
-    columns_of = [
-        np.flatnonzero(encoding.sources == cohort.codebook.position[name]) for name in names
-    ]
+    scorer = SHORTCUTS.get(classifier, refitting) if features.size else refitting
+    predict = scorer(InnerValidation(classifier, folds, len(present)), settings)
+    position = cohort.codebook.position
+    columns_of = [np.flatnonzero(encoding.sources == position[name]) for name in names]
 
     def merit_of(subset: Subset) -> float:
-        probabilities = predict(np.concatenate([columns_of[finding] for finding in subset]))
-        return objective_score(
-            selection.objective, labels, smoothed(probabilities, len(labels)), None
-        )
+        columns = np.concatenate([columns_of[finding] for finding in subset])
+        served = smoothed(predict(columns), len(labels))
+        return objective_score(selection.objective, labels, served, None)
 
     return merit_of
 
 
-def refitting(wrapped: WrappedClassifier) -> OutOfFold:
+def refitting(inner: InnerValidation, settings: Mapping[str, Any]) -> OutOfFold:
     def narrowed(fold: InnerFold, columns: Indices) -> InnerFold:
         whole = fold.training
         states = whole.states and tuple(whole.states[column] for column in columns)
@@ -78,45 +62,38 @@ def refitting(wrapped: WrappedClassifier) -> OutOfFold:
         return InnerFold(training, fold.held_out[:, columns], fold.rows)
 
     def predict(columns: Indices) -> Floats:
-        folds = [narrowed(fold, columns) for fold in wrapped.folds]
-        logits = out_of_fold_log_probabilities(
-            wrapped.classifier, wrapped.settings, folds, wrapped.classes
-        )
-        probabilities: Floats = softmax(logits, axis=1)
-        return probabilities
+        narrow = replace(inner, folds=[narrowed(fold, columns) for fold in inner.folds])
+        return np.asarray(softmax(narrow.log_probabilities(settings), axis=1))
 
     return predict
 
 
-def _knn(wrapped: WrappedClassifier) -> OutOfFold:
+def _knn(inner: InnerValidation, settings: Mapping[str, Any]) -> OutOfFold:
     folds = []
-    for fold in wrapped.folds:
+    for fold in inner.folds:
         labels = fold.training.classes[fold.training.labels]  # a fold may lack a class
         folds.append((as_points(fold.training.features), labels, as_points(fold.held_out)))
-    shares = np.empty((wrapped.rows, wrapped.classes))
-    parts = np.split(shares, np.cumsum([len(fold.rows) for fold in wrapped.folds])[:-1])
-    order = np.concatenate([fold.rows for fold in wrapped.folds]).argsort()
+    shares = np.empty(inner.shape)
+    parts = np.split(shares, np.cumsum([len(fold.rows) for fold in inner.folds])[:-1])
+    order = np.concatenate([fold.rows for fold in inner.folds]).argsort()
 
     def predict(columns: Indices) -> Floats:
         for arrays, part in zip(folds, parts, strict=True):
-            vote(*arrays, columns, wrapped.settings["k"], part)
+            vote(*arrays, columns, settings["k"], part)
         return shares.take(order, axis=0)
 
     return predict
 
 
-def _naive_bayes(wrapped: WrappedClassifier) -> OutOfFold:
-    priors = np.empty((wrapped.rows, wrapped.classes))
-    terms = np.empty((wrapped.folds[0].held_out.shape[1], *priors.shape))
-    for fold in wrapped.folds:
-        bayes, seen = NaiveBayes.fit(fold.training, **wrapped.settings), fold.training.classes
-        priors[fold.rows] = pad_classes(bayes.log_prior, seen, wrapped.classes)
-        held_out = pad_classes(bayes.log_likelihoods(fold.held_out), seen, wrapped.classes)
+def _naive_bayes(inner: InnerValidation, settings: Mapping[str, Any]) -> OutOfFold:
+    priors = np.empty(inner.shape)
+    terms = np.empty((inner.folds[0].held_out.shape[1], *priors.shape))
+    for fold in inner.folds:
+        bayes, seen = NaiveBayes.fit(fold.training, **settings), fold.training.classes
+        priors[fold.rows] = pad_classes(bayes.log_prior, seen, inner.classes)
+        held_out = pad_classes(bayes.log_likelihoods(fold.held_out), seen, inner.classes)
         terms[:, fold.rows] = held_out.swapaxes(0, 1)
     return lambda columns: softmax(priors + terms[columns].sum(axis=0), axis=1)
 
 
-SHORTCUTS: Mapping[str, Callable[[WrappedClassifier], OutOfFold]] = {
-    "knn": _knn,
-    "naive_bayes": _naive_bayes,
-}
+SHORTCUTS = {"knn": _knn, "naive_bayes": _naive_bayes}

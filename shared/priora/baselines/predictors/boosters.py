@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -42,8 +42,10 @@ class _Booster(ABC):
     @abstractmethod
     def _train(training: LabelledFeatures, **settings: Any) -> bytes: ...
 
+    @cached_property
     @abstractmethod
-    def _predict(self, features: Floats) -> Any: ...
+    def _predict(self) -> Any:
+        """The loaded model's function from features to probabilities."""
 
 
 class CatBoost(_Booster):
@@ -61,13 +63,11 @@ class CatBoost(_Booster):
             return Path(path).read_bytes()
 
     @cached_property
-    def _model(self) -> Any:
+    def _predict(self) -> Any:
         from catboost import CatBoostClassifier
 
-        return CatBoostClassifier().load_model(blob=self.saved.tobytes())
-
-    def _predict(self, features: Floats) -> Any:
-        return self._model.predict_proba(features, thread_count=1)
+        model = CatBoostClassifier().load_model(blob=self.saved.tobytes())
+        return partial(model.predict_proba, thread_count=1)
 
 
 class XGBoost(_Booster):
@@ -81,13 +81,10 @@ class XGBoost(_Booster):
         return bytes(model.get_booster().save_raw("ubj"))
 
     @cached_property
-    def _model(self) -> Any:
+    def _predict(self) -> Any:
         from xgboost import Booster
 
-        return Booster({"nthread": 1}, model_file=bytearray(self.saved))
-
-    def _predict(self, features: Floats) -> Any:
-        return self._model.inplace_predict(features)
+        return Booster({"nthread": 1}, model_file=bytearray(self.saved)).inplace_predict
 
 
 class LightGBM(_Booster):
@@ -107,10 +104,7 @@ class LightGBM(_Booster):
         return model.booster_.model_to_string().encode()
 
     @cached_property
-    def _model(self) -> Any:
+    def _predict(self) -> Any:
         from lightgbm import Booster
 
-        return Booster(model_str=self.saved.tobytes().decode())
-
-    def _predict(self, features: Floats) -> Any:
-        return self._model.predict(features, num_threads=1)
+        return partial(Booster(model_str=self.saved.tobytes().decode()).predict, num_threads=1)

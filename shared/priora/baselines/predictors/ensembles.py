@@ -158,9 +158,8 @@ class GradientBoosting(_TreeEnsemble):
         )
         copy = cls._join(trees, start=booster._baseline_prediction @ targets)
         rows = features[:: max(len(features) // _CHECKED_ROWS, 1)]
-        if not np.allclose(
-            copy.probabilities(rows), booster.predict_proba(rows), atol=_CHECK_TOLERANCE
-        ):
+        expected = booster.predict_proba(rows)
+        if not np.allclose(copy.probabilities(rows), expected, atol=_CHECK_TOLERANCE):
             raise RuntimeError(
                 "Priora misreads the gradient boosting trees of this release of scikit-learn. "
                 "Install the release that constraints.txt names."

@@ -30,6 +30,22 @@ def prune(
     children are `done`. A raised branch receives new cases, so it is pruned again.
     """
     errors, scratch = np.zeros(len(feature)), np.zeros(counts.shape[1])
+
+    def errors_if_raised(root: int, cases: Indices, case_weights: Floats) -> float:
+        """A subtree's pessimistic errors on its parent's cases."""
+        estimate, unvisited = 0.0, [(root, cases, case_weights)]
+        while unvisited:
+            node, rows, weights = unvisited.pop()
+            tested = feature[node]
+            if tested == LEAF:
+                size, wrong = count_classes(labels, rows, weights, scratch)
+                estimate += pessimistic_errors(size, wrong, confidence, deviate)
+            elif len(rows):
+                parts = partition(columns[tested], states[tested], threshold[node], rows, weights)
+                for branch, (sub_rows, sub_weights) in enumerate(parts):
+                    unvisited.append((first[node] + branch, sub_rows, sub_weights))
+        return estimate
+
     pending = [(0, np.arange(len(labels)), np.ones(len(labels)), False)]
     while pending:
         node, rows, weights, done = pending.pop()
@@ -49,10 +65,7 @@ def prune(
             as_tree += errors[child]
             if total(counts[child]) >= total(counts[largest]) - TOLERANCE:
                 largest = child
-        as_branch = _errors_if_raised(
-            feature, first, threshold, columns, states, labels, (largest, rows, weights),
-            scratch, confidence, deviate,
-        )  # fmt: skip
+        as_branch = errors_if_raised(largest, rows, weights)
         if errors[node] <= min(as_tree, as_branch) + _PRUNING_SLACK:
             feature[node] = LEAF
         elif as_branch <= as_tree + _PRUNING_SLACK:
@@ -61,34 +74,6 @@ def prune(
             pending.append((node, rows, weights, False))
         else:
             errors[node] = as_tree
-
-
-@kernel
-def _errors_if_raised(
-    feature: Indices,
-    first: Indices,
-    threshold: Floats,
-    columns: Floats,
-    states: Indices,
-    labels: Indices,
-    start: tuple[int, Indices, Floats],
-    scratch: Floats,
-    confidence: float,
-    deviate: float,
-) -> float:
-    """A subtree's pessimistic errors on other cases; `start` is its node, rows and weights."""
-    errors, pending = 0.0, [start]
-    while pending:
-        node, rows, weights = pending.pop()
-        tested = feature[node]
-        if tested == LEAF:
-            size, wrong = count_classes(labels, rows, weights, scratch)
-            errors += pessimistic_errors(size, wrong, confidence, deviate)
-        elif len(rows):
-            parts = partition(columns[tested], states[tested], threshold[node], rows, weights)
-            for branch, (sub_rows, sub_weights) in enumerate(parts):
-                pending.append((first[node] + branch, sub_rows, sub_weights))
-    return errors
 
 
 @kernel(refcount=False)
