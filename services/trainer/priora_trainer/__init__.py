@@ -9,10 +9,10 @@ if TYPE_CHECKING:
 
 __all__ = ["NetworkClassifier", "learn_structure"]
 
-_HOMES = {"NetworkClassifier": "learning.classifier", "learn_structure": "learning"}
+_MODULES = {"NetworkClassifier": "learning.classifier", "learn_structure": "learning"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'priora_trainer' has no attribute {name!r}")
-    return getattr(import_module(f"priora_trainer.{_HOMES[name]}"), name)
+    return getattr(import_module(f"priora_trainer.{_MODULES[name]}"), name)

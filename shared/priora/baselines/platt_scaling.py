@@ -1,7 +1,6 @@
 """Calibrating and smoothing a predictor's probabilities."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -38,7 +37,7 @@ class PlattScaling:
     shifts: Floats
 
     @classmethod
-    def fit(cls, log_p: Floats, labels: Indices, *, shift: bool) -> Self:
+    def fit(cls, log_p: Floats, labels: Indices, *, shift: bool) -> PlattScaling:
         """The calibration of least log loss, for out-of-fold log probabilities.
 
         It uses Platt's (1999) smoothed targets, (n + 1) / (n + 2) for a class of n rows, so that a
@@ -52,7 +51,7 @@ class PlattScaling:
         is_label = np.c_[labels] == np.arange(classes)
         targets = np.where(is_label, 1 - smoothing, smoothing / (classes - 1))
 
-        def at(point: Floats) -> Self:
+        def at(point: Floats) -> PlattScaling:
             return cls(float(np.exp(point[0])), float(np.exp(point[1])), point[2:].copy())
 
         def loss_and_gradient(point: Floats) -> tuple[float, Floats]:

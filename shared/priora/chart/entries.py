@@ -29,8 +29,8 @@ class Range(Struct, frozen=True, gc=False):
 
 
 class Code(Struct, frozen=True, gc=False):
-    system: str | None
-    code: str | None
+    system: str | None = None
+    code: str | None = None
     display: str | None = None
 
 

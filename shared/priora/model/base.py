@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
@@ -193,21 +193,21 @@ class Model:
     def likelihoods_given(self, spans: Floats) -> Floats:
         """P(state | class, one record's findings), or 0 in a class that they rule out."""
         codes, likelihoods = self.evidence_by_class(spans)
-        marginals = self.network.marginals_of_codes(codes, self._positions.names, likelihoods)
+        marginals = self.network.marginals_of_codes(codes, [*self.codebook.position], likelihoods)
         return np.fmax(marginals.T, 0, order="C")
 
     def evidence_by_class(self, spans: Floats) -> tuple[Codes, Floats | None]:
         """One record as evidence for the network, with each class in turn."""
         classes = len(self.codebook.target.states)
         codes, likelihoods = self.evidence(spans[None].repeat(classes, axis=0))
-        codes[:, self._positions.target] = np.arange(classes)
+        codes[:, self._variables[self.codebook.target.name]] = np.arange(classes)
         return codes, likelihoods
 
     def evidence(self, spans: Floats) -> tuple[Codes, Floats | None]:
         """Rows of spans as the network's codes, and its likelihoods if any row needs them."""
         if spans.shape[1:] != self.no_findings.shape:
             raise ValueError("The spans must be those of these findings.")
-        codes, likelihoods = _evidence(spans, self._positions.findings, self._positions.first)
+        codes, likelihoods = _evidence(spans, *self._layout)
         return codes, likelihoods if len(likelihoods) else None
 
     @cached_property
@@ -216,23 +216,14 @@ class Model:
         return self.likelihoods @ self.base_rate if self.states.has_knots else np.empty(0)
 
     @cached_property
-    def _positions(self) -> _Positions:
-        order = {name: index for index, name in enumerate(self.network.states)}
-        findings = np.array([order[name] for name in self.codebook.position], np.intp)
-        first = np.cumsum([0, *map(len, self.network.states.values())])
-        return _Positions(
-            tuple(self.codebook.position), order[self.codebook.target.name], findings, first
-        )
+    def _variables(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.network.states)}
 
-
-class _Positions(NamedTuple):
-    """Where the target and the findings are among the network's variables, and where each
-    variable's states start among all of theirs."""
-
-    names: tuple[str, ...]
-    target: int
-    findings: Indices
-    first: Indices
+    @cached_property
+    def _layout(self) -> tuple[Indices, Indices]:
+        """Each finding's index among the network's variables, and each variable's first state."""
+        findings = np.array([self._variables[name] for name in self.codebook.position], np.intp)
+        return findings, np.cumsum([0, *map(len, self.network.states.values())])
 
 
 @kernel

@@ -67,11 +67,11 @@ class ScorecardModel(Model):
     def posteriors(self, spans: Floats) -> Floats:
         return self._served(self._points(spans).sum(axis=1))
 
-    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
-        points, order = self._points(spans[None])[0], moves.argsort(kind="stable")
-        earlier = np.empty_like(moves)
-        earlier[order] = np.arange(len(moves)) - moves[order].searchsorted(moves[order])
-        changes = np.where(earlier % 2, 1, -1)[:, None] * points[moves]
+    def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
+        points, order = self._points(spans[None])[0], toggles.argsort(kind="stable")
+        earlier = np.empty_like(toggles)
+        earlier[order] = np.arange(len(toggles)) - toggles[order].searchsorted(toggles[order])
+        changes = np.where(earlier % 2, 1, -1)[:, None] * points[toggles]
         return self._served(np.vstack([points.sum(axis=0), changes]).cumsum(axis=0))
 
     def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:

@@ -21,10 +21,8 @@ class DesignMatrix(NamedTuple):
 
     def scores(self, coefficients: Floats) -> Floats:
         weights, own = np.split(coefficients, [self.shared.shape[2]])
-        scores: Floats = (
-            self.shared @ weights + own.reshape(len(self.shared), self.own.shape[1]) @ self.own.T
-        )
-        return scores
+        by_class = own.reshape(len(self.shared), self.own.shape[1])
+        return np.asarray(self.shared @ weights + by_class @ self.own.T)
 
     def take(self, rows: Indices) -> DesignMatrix:
         return DesignMatrix(self.shared[:, rows], self.own[rows])

@@ -43,8 +43,8 @@ class SubtypeModel(Model):
     def posteriors(self, spans: Floats) -> Floats:
         return self._mixture.posteriors(spans)
 
-    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
-        return self._mixture.posteriors_along(spans, moves)
+    def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
+        return self._mixture.posteriors_along(spans, toggles)
 
     def log_probabilities(self, spans: Floats) -> Floats:
         return self._mixture.log_probabilities(spans)

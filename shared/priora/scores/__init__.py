@@ -6,12 +6,7 @@ probabilities. An undefined metric is NaN.
 """
 
 from priora.scores.confusion import confusion_matrix, criteria_by_class, overall_criteria
-from priora.scores.curves import (
-    calibration_curve,
-    calibration_fits,
-    net_benefit,
-    operating_points,
-)
+from priora.scores.curves import calibration_curve, calibration_fits, net_benefit, operating_points
 from priora.scores.summary import accuracy, auc, binary_auc, brier, f1, grade, log_loss
 
 __all__ = [

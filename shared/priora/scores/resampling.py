@@ -7,7 +7,7 @@ replicates. Draws from one `Bootstrap` are paired.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self, TypedDict
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,19 +24,13 @@ _MAX_BLOCKS = 1000
 """More groups are pooled at random into this many, which saves time and keeps a sum's variance."""
 
 
-class Interval(TypedDict):
-    value: float
-    low: float
-    high: float
-
-
-def interval(draw: Floats) -> Interval:
+def interval(draw: Floats) -> dict[str, float]:
     """A score with its 95% percentile interval, over the resamples in which it is defined."""
     defined = np.sort(draw[1:][~np.isnan(draw[1:])])
     tail = len(defined) // 40  # 2.5%
     low, high = defined[[tail, -1 - tail]] if len(defined) else (math.nan, math.nan)
     value = float(draw[0])
-    return Interval(value=value, low=min(float(low), value), high=max(float(high), value))
+    return {"value": value, "low": min(float(low), value), "high": max(float(high), value)}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from priora.model import model_files
-from priora_trainer.learning import arc_strengths, learn_model, learn_with_strengths
+from priora_trainer.learning import arc_strengths, learn_model
+from priora_trainer.learning.strengths import learn_with_strengths
 from tests.trainer.learning.examples import CLINIC, cohort_of, learn, patients, study_of
 
 

@@ -18,9 +18,8 @@ def tune(
     """The parameters of highest score. The defaults are the first trial, and win a tie."""
     import optuna  # slow to import, and most studies do not tune
 
-    space = {
-        name: each for name, each in CLASSIFIERS[classifier].space.items() if name not in fixed
-    }
+    spec = CLASSIFIERS[classifier]
+    space = {name: each for name, each in spec.space.items() if name not in fixed}
     if not space or trials < 2:
         return dict(fixed)
 

@@ -1,7 +1,10 @@
 """From a table to a version's files: screen, split into folds, fit, predict and report."""
 
+import io
 from collections.abc import Mapping
+from dataclasses import astuple
 from itertools import product
+from typing import Any
 
 import numpy as np
 import orjson
@@ -12,14 +15,17 @@ from priora.screening import screen
 from priora.study import Study
 from priora_trainer.baselines import candidates
 from priora_trainer.cohort import Cohort
-from priora_trainer.experiment.step_results import pack, pack_fold, unpack, unpack_fold
 from priora_trainer.experiment.thresholds import with_decision
-from priora_trainer.learning import learn_model, learn_with_strengths
-from priora_trainer.report.builder import version_files
+from priora_trainer.learning import learn_model
+from priora_trainer.learning.strengths import learn_with_strengths
+from priora_trainer.report.builder import npz, version_files
 from priora_trainer.report.held_out import HeldOutPredictions, predict_held_out, predict_network
 from priora_trainer.report.results import NETWORK, FitSummary, TrainingSummary, ValidationResults
 from priora_trainer.report.subgroups import split_subgroups
 from priora_trainer.selection import select_findings, selection_notes
+
+_FOLD_KEYS = "probabilities", "probed_labels", "thinned", "importance", "refused"
+"""The stored names of the fields of `HeldOutPredictions`, in order."""
 
 
 class Experiment:
@@ -50,18 +56,18 @@ class Experiment:
         baseline = self._baselines[name].fit(training, self.study.validation.seed)
         summary = FitSummary(baseline.findings, baseline.parameters, baseline.note)
         if fold is None:
-            return pack(summary, {"baseline": baseline.to_bytes()})
+            return _pack(summary, {"baseline": baseline.to_bytes()})
         test = self.cohort.take(self._test_rows[fold])
-        return pack_fold(summary, predict_held_out(baseline, test, seed=fold))
+        return _pack_fold(summary, predict_held_out(baseline, test, seed=fold))
 
     def conclude(self, results: Mapping[str, bytes]) -> dict[str, bytes]:
         """A version's files, from the result of every step."""
         predictions, fold_fits, final_fits, files = {}, {}, {}, {}
         for name in self._classifiers:
-            folds = [unpack_fold(results[_step_name(name, fold)]) for fold in self._folds]
+            folds = [_unpack_fold(results[_step_name(name, fold)]) for fold in self._folds]
             fold_fits[name], by_fold = zip(*folds, strict=True)
             predictions[name] = HeldOutPredictions.pooled(by_fold)
-            final_fits[name], files[name] = unpack(results[_step_name(name, None)])
+            final_fits[name], files[name] = _unpack(results[_step_name(name, None)])
 
         model = with_decision(
             load_model(files[NETWORK].__getitem__),
@@ -92,11 +98,11 @@ class Experiment:
         if fold is not None:
             model = learn_model(training, plan, seed, dropped)
             test = self.cohort.take(self._test_rows[fold])
-            return pack_fold(FitSummary(findings), predict_network(model, test, seed=fold))
+            return _pack_fold(FitSummary(findings), predict_network(model, test, seed=fold))
         model, strengths = learn_with_strengths(training, plan, seed, dropped)
         arcs = orjson.dumps([(*arc, float(share)) for arc, share in sorted(strengths.items())])
         note = " ".join(selection_notes(training, selection)) or None
-        return pack(FitSummary(findings, note=note), {**model_files(model), "strengths": arcs})
+        return _pack(FitSummary(findings, note=note), {**model_files(model), "strengths": arcs})
 
     def _cost_rank(self, name: str) -> int:
         """Wrapper selection (4) takes longer than tuning (2), and that than the network (1)."""
@@ -108,3 +114,26 @@ class Experiment:
 
 def _step_name(classifier: str, fold: int | None) -> str:
     return f"{classifier}.final" if fold is None else f"{classifier}.fold-{fold + 1}"
+
+
+def _pack(summary: FitSummary, contents: Mapping[str, Any]) -> bytes:
+    """A step's result as an npz file, to pass between workers. `contents` has arrays or bytes."""
+    items = {**contents, "choices": orjson.dumps(summary, option=orjson.OPT_SERIALIZE_NUMPY)}
+    return npz(
+        {k: np.frombuffer(v, np.uint8) if isinstance(v, bytes) else v for k, v in items.items()}
+    )
+
+
+def _unpack(result: bytes) -> tuple[FitSummary, dict[str, Any]]:
+    arrays = dict(np.load(io.BytesIO(result), allow_pickle=False))
+    contents = {k: v.tobytes() if v.dtype == np.uint8 else v for k, v in arrays.items()}
+    return FitSummary(**orjson.loads(contents.pop("choices"))), contents
+
+
+def _pack_fold(summary: FitSummary, predictions: HeldOutPredictions) -> bytes:
+    return _pack(summary, dict(zip(_FOLD_KEYS, astuple(predictions), strict=True)))
+
+
+def _unpack_fold(result: bytes) -> tuple[FitSummary, HeldOutPredictions]:
+    summary, arrays = _unpack(result)
+    return summary, HeldOutPredictions(*(arrays[key] for key in _FOLD_KEYS))

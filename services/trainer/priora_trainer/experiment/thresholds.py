@@ -26,15 +26,15 @@ def with_decision(
             raise InvalidInput("A `decision` needs the `positive` class.", fields=["positive"])
         return replace(model, decision=Decision(costs=costs))
     positive = int(target.read(study.positive))
-    decision = Decision(target.states[positive], costs=costs)
+    name = target.states[positive]
     if plan is None:
-        return replace(model, decision=decision)
+        return replace(model, decision=Decision(name, costs=costs))
 
     threshold = plan.threshold
     if plan.sensitivity is not None:
         if probabilities is None or labels is None or positive not in labels:
             raise InvalidInput(
-                f"A sensitivity needs held-out patients of class {decision.positive!r}. "
+                f"A sensitivity needs held-out patients of class {name!r}. "
                 "Give a `threshold` instead.",
                 fields=["decision.sensitivity"],
             )
@@ -43,7 +43,5 @@ def with_decision(
         threshold = float(cases[-needed])
     elif threshold is None and plan.undecided:
         threshold = plan.undecided[1]
-    decision = replace(
-        decision, threshold=threshold, sensitivity=plan.sensitivity, undecided=plan.undecided
-    )
+    decision = Decision(name, threshold, plan.sensitivity, plan.undecided, costs)
     return replace(model, decision=decision)

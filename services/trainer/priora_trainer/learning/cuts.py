@@ -49,9 +49,8 @@ def with_ranges(codebook: Codebook, values: Floats) -> Codebook:
         least, most = finding.seen or (low, high)
         return replace(finding, seen=(min(low, least), max(high, most)))
 
-    return replace(
-        codebook, findings=tuple(map(widened, codebook.findings, lows, highs, strict=True))
-    )
+    findings = map(widened, codebook.findings, lows, highs, strict=True)
+    return replace(codebook, findings=tuple(findings))
 
 
 def quantile_cuts(values: Floats, bins: int) -> tuple[float, ...]:

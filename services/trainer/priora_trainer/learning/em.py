@@ -28,8 +28,8 @@ def fit_counts(
         return {name: priors[name].counts + rows.count(families[name]) for name in families}
 
     # An unknown leaf sums out, so only rows with an unknown parent need inference.
-    causes = sorted({parent for family in families.values() for parent in family[:-1]})
-    incomplete = (data.codes[causes] < 0).any(axis=0)
+    non_leaves = sorted({parent for family in families.values() for parent in family[:-1]})
+    incomplete = (data.codes[non_leaves] < 0).any(axis=0)
     available = counted(data)
     if not incomplete.any():
         return available

@@ -26,11 +26,9 @@ def expert_model(study: Study) -> CountedModel:
     codebook, plan = Codebook(target, tuple(variables.values()), unused), study.network
     check_names(plan, codebook)
     knowledge = ExpertKnowledge(plan, codebook, plan.latent)
-    empty = DiscreteData.of_columns(
-        {n: len(states) for n, states in knowledge.states.items()}, {}, 0
-    )
+    sizes = {name: len(states) for name, states in knowledge.states.items()}
     given = plan if plan.structure == "naive" else replace(plan, structure="fixed")
-    parents = learn_graph(empty, given, target.name, seed=0)
+    parents = learn_graph(DiscreteData.of_columns(sizes, {}, rows=0), given, target.name, seed=0)
     priors = knowledge.priors(parents)
     for name, prior in priors.items():
         knowledge.refuse_gaps([*parents[name], name], prior)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -139,9 +140,7 @@ def check_names(plan: NetworkPlan, codebook: Codebook) -> None:
             fault = f"is left out of the model. {codebook.unused[name]}"
         raise InvalidInput(f"{name!r}, in `network.{key}`, {fault}", fields=[f"network.{key}"])
     cases = (each.when for statements in plan.probabilities.values() for each in statements)
-    for name in (
-        name for names in (plan.probabilities, *plan.impossible, *cases) for name in names
-    ):
+    for name in chain(plan.probabilities, *plan.impossible, *cases):
         if isinstance(variable := columns.get(name), Measurement) and variable.cuts is None:
             raise InvalidInput(
                 f"The network speaks of the bins of {name!r}, so they cannot be left to the data. "

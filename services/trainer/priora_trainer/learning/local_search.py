@@ -29,7 +29,7 @@ class LocalSearch:
     """
 
     def __init__(self, graph: ConstrainedGraph, scorer: FamilyScorer) -> None:
-        self._draft, self._scorer = graph, scorer
+        self._graph, self._scorer = graph, scorer
         self._families: dict[tuple[int, ...], Floats] = {}
         self._gains = np.array([self._gains_of(child) for child in range(len(graph.arcs))])
         self._reachable = np.empty_like(graph.arcs)
@@ -58,7 +58,7 @@ class LocalSearch:
         """
         self.climb()
         count = len(self._gains)
-        best = self._walk((self._value, self._draft.arcs.copy()), _FIRST_TENURE, _FIRST_PATIENCE)
+        best = self._walk((self._value, self._graph.arcs.copy()), _FIRST_TENURE, _FIRST_PATIENCE)
         centres = np.concatenate([random.permutation(count) for _ in range(_ROUNDS)])
         for centre in centres[: _RESTART_WORK // count]:
             tenure = int(random.integers(1, 2 * _TENURE))
@@ -71,7 +71,7 @@ class LocalSearch:
 
     def _clear_around(self, centre: int, tenure: int) -> None:
         """Removes the arcs into a variable and into its neighbours, and makes them tabu."""
-        arcs, required = self._draft.arcs, self._draft.required
+        arcs, required = self._graph.arcs, self._graph.required
         for child in [centre, *np.flatnonzero(arcs[centre] | arcs[:, centre])]:
             for parent in np.flatnonzero(arcs[child] & ~required[child]).tolist():
                 self._toggle(child, parent, tenure)
@@ -81,11 +81,11 @@ class LocalSearch:
         left = patience
         while left >= 0:
             if self._value > best[0] + _TIE:
-                best, left = (self._value, self._draft.arcs.copy()), patience
+                best, left = (self._value, self._graph.arcs.copy()), patience
             left = left - 1 if left and self._move(-np.inf, tenure) else -1
         self._value, arcs = best
-        changed = np.flatnonzero((arcs != self._draft.arcs).any(axis=1))
-        self._draft.arcs[:] = arcs
+        changed = np.flatnonzero((arcs != self._graph.arcs).any(axis=1))
+        self._graph.arcs[:] = arcs
         for child in changed.tolist():
             self._gains[child] = self._gains_of(child)
         self._step += tenure
@@ -93,7 +93,7 @@ class LocalSearch:
 
     def _move(self, min_gain: float, tenure: int) -> bool:
         """Makes the best legal move if it gains more than `min_gain`, and tells whether it did."""
-        arcs = self._draft.arcs
+        arcs = self._graph.arcs
         links = np.flatnonzero(arcs)
         _transitive_closure(links, self._reachable)
         child, parent, reverse = _best_move(
@@ -109,25 +109,25 @@ class LocalSearch:
 
     def _toggle(self, child: int, parent: int, tenure: int) -> None:
         self._value += self._gains[child, parent]
-        self._draft.arcs[child, parent] ^= True
+        self._graph.arcs[child, parent] ^= True
         self._tabu_until[child, parent] = self._step + tenure
         self._gains[child] = self._gains_of(child)
 
     def _gains_of(self, child: int) -> Floats:
-        parents = self._draft.parents(child)
+        parents = self._graph.parents(child)
         if (gains := self._families.get(family := (*parents, child))) is None:
-            gains = self._families[family] = np.full(len(self._draft.arcs), -np.inf)
-            candidates = self._draft.candidates(child).nonzero()[0]
+            gains = self._families[family] = np.full(len(self._graph.arcs), -np.inf)
+            candidates = self._graph.candidates(child).nonzero()[0]
             gains[candidates] = self._scorer.gains(child, parents, candidates)
             for parent in parents:
-                if not self._draft.required[child, parent]:
+                if not self._graph.required[child, parent]:
                     gains[parent] = -self._scorer.arc_gain(child, parents, parent)
         return gains
 
 
 @kernel
 def _transitive_closure(links: Indices, reachable: Mask) -> None:
-    """The transitive closure: sets `reachable[a, b]` where `b` is `a` or descends from it.
+    """Sets `reachable[a, b]` where `b` is `a` or descends from it.
 
     `links` are the arcs' sorted flat indices in the adjacency matrix.
     """

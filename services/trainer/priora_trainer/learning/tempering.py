@@ -50,14 +50,11 @@ def calibrate(
             break
     # Tempered tables only approximate the tempered likelihood, so the gain is measured on them.
     power = float(_POWERS[by_power.argmax()])
-    gains = np.concatenate(
-        [
-            (_log_likelihoods(tempered(inner, power).probabilities(values), labels) - plain)
-            .reshape(2, -1)
-            .sum(0)
-            for inner, values, labels, plain in trials
-        ]
+    by_fold = (
+        _log_likelihoods(tempered(inner, power).probabilities(values), labels) - plain
+        for inner, values, labels, plain in trials
     )
+    gains = np.concatenate([both.reshape(2, -1).sum(axis=0) for both in by_fold])
     error = gains.std() * np.sqrt(cohort.rows_per_patient / len(gains))
     return tempered(model, power) if gains.mean() > _STANDARD_ERRORS * error + _FLOOR else model
 

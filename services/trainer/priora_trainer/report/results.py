@@ -82,10 +82,8 @@ class ValidationResults:
     @cached_property
     def scorable(self) -> list[int]:
         """The classes with enough patients to score or, if there is none, all that occur."""
-        labels = self.cohort.labels
-        large = large_enough_classes(
-            labels, self.cohort.groups, self.cohort.weights, len(self.classes)
-        )
+        labels, groups, weights = self.cohort.labels, self.cohort.groups, self.cohort.weights
+        large = large_enough_classes(labels, groups, weights, len(self.classes))
         return [int(k) for k in np.flatnonzero(large if large.any() else np.bincount(labels))]
 
     @property

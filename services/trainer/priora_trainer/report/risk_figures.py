@@ -48,9 +48,7 @@ def _figure(curve: ReportSection, ceiling: float) -> RiskFigure:
     numbers = [value for value in values if not isinstance(value, str)]
     states = list(zip(values, *series.values(), strict=True))[len(numbers) :]
     first, *others = curve["plotted"]
-    caption = (
-        "Probability of each class" if others else f"Probability of {curve['target']} = {first}"
-    )
+    outcome = "each class" if others else f"{curve['target']} = {first}"
     chart, remark = None, ""
     if numbers:
         low, high = curve["axis"]
@@ -66,4 +64,4 @@ def _figure(curve: ReportSection, ceiling: float) -> RiskFigure:
         remark = f"Shown are {_MAX_STATES} of {len(states)} states."
     title = curve["finding"] + ("" if by is None else f", by {by}")
     bars = {state: risks for state, *risks in states[:_MAX_STATES]}
-    return RiskFigure(title, caption, remark, styles, chart, bars, ceiling)
+    return RiskFigure(title, f"Probability of {outcome}", remark, styles, chart, bars, ceiling)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 
+import pandas as pd
+
 from priora.baselines import Baseline
+from priora.codebook.columns import read_findings
 from priora.errors import Conflict, NotFound
 from priora.model import load_model, model_files
 from priora.registry import Registry
@@ -19,11 +22,14 @@ from priora_trainer.experiment import Experiment
 from priora_trainer.experiment.external_data import evaluate, update
 from priora_trainer.experiment.thresholds import with_decision
 from priora_trainer.learning import expert_model
-from priora_trainer.worker.overlap import refuse_overlap
+from priora_trainer.promotion.comparison import ComparedVersion, row_hashes
 
 type Files = Mapping[str, bytes]
 
 _LIBRARIES = ("priora", "numpy", "numba", "pandas", "scipy", "scikit-learn")
+
+_TIMES_CHANCE, _MAX_SHARE = 5, 0.05
+"""An overlap must exceed both, since rows also match by chance and a few do little harm."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ def plan_job(registry: Registry, job: Job) -> JobPlan:
     frame = registry.datasets.frame(job.request["dataset"])
     if job.kind == "update":
         provenance = _provenance(registry, "update", document, dataset) | {"base": version.number}
-        refuse_overlap(registry, version, frame, str(provenance["sha256"]))
+        _refuse_overlap(registry, version, frame, str(provenance["sha256"]))
         return JobPlan(lambda _: update(model, frame, study), provenance)
     baselines = {name: Baseline.from_bytes(read(f"baselines/{name}")) for name in version.baselines}
     return JobPlan(lambda _: evaluate(model, baselines, frame, study))
@@ -98,3 +104,25 @@ def _provenance(registry: Registry, kind: str, study: Document, dataset: str | N
         "seed": load_study(study).validation.seed,
         "libraries": {"python": platform.python_version(), **libraries},
     }
+
+
+def _refuse_overlap(registry: Registry, version: Version, frame: pd.DataFrame, sha256: str) -> None:
+    """Rows that it or a base version learned from would narrow intervals and inflate scores."""
+    for earlier in registry.versions.with_bases(version):
+        same_file = earlier.provenance.get("sha256") == sha256
+        if same_file or _overlaps(ComparedVersion(registry, earlier), frame):
+            raise Conflict(
+                f"The table repeats patients that {earlier} has already learned from. Update with "
+                "the new rows alone, or retrain on the whole table."
+            )
+
+
+def _overlaps(earlier: ComparedVersion, frame: pd.DataFrame) -> bool:
+    if earlier.cohort is None:
+        return False
+    codebook = earlier.model.codebook
+    old, new = (row_hashes(read_findings(rows, codebook)[0]) for rows in (earlier.cohort, frame))
+    # Two rows are equal by chance about as often between the tables as within the old one.
+    chance = (old.duplicated().sum() + 1) * 2 * len(new) / len(old)
+    repeated = old.drop_duplicates().isin(new).sum()
+    return bool(repeated > max(_TIMES_CHANCE * (chance + 1), _MAX_SHARE * len(new)))

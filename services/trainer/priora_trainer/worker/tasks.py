@@ -2,10 +2,10 @@
 
 import logging
 import os
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
-from celery import Task, shared_task, signals
+from celery import shared_task, signals
 
 from priora.runtime import logs, metrics
 from priora.runtime.broker import TASK
@@ -15,20 +15,18 @@ if TYPE_CHECKING:
     from priora_trainer.worker.runner import Runner
 
 
-class RunnerTask(Task):  # type: ignore[misc]
-    """Celery makes one instance in each process, so it holds that process's runner."""
+@cache
+def _runner() -> Runner:
+    """One for each worker process."""
+    from priora_trainer.worker.runner import Runner  # spares the main process scikit-learn
 
-    @cached_property
-    def runner(self) -> Runner:
-        from priora_trainer.worker.runner import Runner  # spares the main process scikit-learn
-
-        return Runner(read_settings())
+    return Runner(read_settings())
 
 
-@shared_task(name=TASK, base=RunnerTask, bind=True)  # type: ignore[untyped-decorator]
-def advance(task: RunnerTask, job: str) -> None:
+@shared_task(name=TASK)  # type: ignore[untyped-decorator]
+def advance(job: str) -> None:
     """`job` only says why the message was sent. The registry decides which job runs next."""
-    task.runner.advance()
+    _runner().advance()
 
 
 def _start_process(**_: object) -> None:
@@ -39,7 +37,7 @@ def _start_process(**_: object) -> None:
     from priora_trainer.worker.warm import warm
 
     metrics.join_shared_metrics()
-    _ = advance.runner  # installs the stop signal's handler before the slow warm-up
+    _runner()  # installs the stop signal's handler before the slow warm-up
     warm()
     logs.configure("trainer", read_settings().log_level)  # imports reset some warning filters
 

@@ -122,7 +122,6 @@ def _kernel_sums(
                 inner[at] += (value - others[at]) ** 2 if rbf else value * others[at]
         for at in range(len(inner)):
             scaled = gamma * inner[at]
-            sums[row] += coefficients[at] * (
-                math.exp(-scaled) if rbf else (scaled + offset) ** degree
-            )
+            similarity = math.exp(-scaled) if rbf else (scaled + offset) ** degree
+            sums[row] += coefficients[at] * similarity
     return sums

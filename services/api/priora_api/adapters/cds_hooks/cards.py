@@ -46,15 +46,12 @@ def _summary(prediction: ChartPrediction) -> str:
         name = f"{name[: _MAX_CLASS_LENGTH - 1]}…"
     known = len(explanation["findings"])
     verdict = f" ({decision['outcome']})" if decision and known else ""
-    basis = f"from {known} of {known + len(answer['missing'])} findings; base rate"
-    return (
-        f"Probability of {name}: {percent(explanation['probability'])}{verdict}, "
-        + (
-            f"{basis} {percent(explanation['base_rate'])}"
-            if known
-            else "the base rate; no finding is known"
-        )
-    )[:_MAX_SUMMARY_LENGTH]
+    basis = "the base rate; no finding is known"
+    if known:
+        total = known + len(answer["missing"])
+        basis = f"from {known} of {total} findings; base rate {percent(explanation['base_rate'])}"
+    summary = f"Probability of {name}: {percent(explanation['probability'])}{verdict}, {basis}"
+    return summary[:_MAX_SUMMARY_LENGTH]
 
 
 def _is_positive(prediction: ChartPrediction) -> bool:

@@ -60,12 +60,8 @@ def operation_outcome(problem: Mapping[str, Any]) -> Document:
 def _risk(prediction: ChartPrediction, outcome: str) -> Document:
     """R4 defines `probabilityDecimal` as a percentage, although HL7's example holds a fraction."""
     probability = prediction.answer["probabilities"][outcome]
-    base_rate = prediction.answer["base_rate"][outcome]
-    parts = (
-        percent(probability),
-        prediction.interval(outcome),
-        f"base rate {percent(base_rate)}",
-    )
+    base_rate = f"base rate {percent(prediction.answer['base_rate'][outcome])}"
+    parts = percent(probability), prediction.interval(outcome), base_rate
     return {
         "outcome": {"text": outcome},
         "probabilityDecimal": min(100 * probability, 100),

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, ValidationError, convert
 
 from priora.chart import ChartTime
+from priora.chart.entries import Code
 from priora.errors import InvalidInput
 
 # R4 allows ids of 64 characters, which some EHRs exceed. `Patient/ID` must still fit a subject.
@@ -39,14 +40,8 @@ def parse[T: CamelStruct](struct: type[T], document: object, path: str) -> T:
         raise InvalidInput(message, fields=[path] if path else []) from None
 
 
-class Coding(CamelStruct):
-    system: str | None = None
-    code: str | None = None
-    display: str | None = None
-
-
 class CodeableConcept(CamelStruct):
-    coding: tuple[Coding, ...] = ()
+    coding: tuple[Code, ...] = ()  # a Coding has the same elements
     text: str | None = None
 
     @property

@@ -102,9 +102,8 @@ def _value(part: fhir.ObservationComponent) -> entries.Value | None:
         if ends := part.value_range:
             return entries.Range(_quantity(ends.low), _quantity(ends.high))
         if concept := part.value_codeable_concept:
-            codes = [entries.Code(c.system, c.code, c.display) for c in concept.coding]
             is_null = any(token.startswith(_NULL_SYSTEMS) for token in concept.tokens)
-            return entries.CodedValue(codes, concept.text, is_null)
+            return entries.CodedValue(concept.coding, concept.text, is_null)
         if part.value_integer is not None:
             return entries.Quantity(part.value_integer)
         if part.value_boolean is not None:

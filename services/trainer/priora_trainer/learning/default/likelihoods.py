@@ -5,7 +5,8 @@ With n the counts smoothed over neighbouring states, and p the frequencies of al
     q(s | y) = (n(s, y) + m p(s)) / (n(y) + m)
     P(s | y) = p(s) + relevance * (mean q(s | y) - p(s))
 
-The mean is over kernel widths and m, weighted by tempered leave-one-out likelihood.
+The mean is over kernel widths and m, weighted by tempered leave-one-out likelihood. Relevance is
+the posterior probability that the finding is associated with the class.
 """
 
 from collections import defaultdict
@@ -13,18 +14,21 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from priora.codebook import Codebook
 from priora.model.states import StateIndex
 from priora.numerics.arrays import Floats, Indices, normalised
-from priora_trainer.learning.default.relevance import log_bayes_factor, relevance
 
 _WIDTHS = np.array([1e-4, 0.05, 0.12, 0.25])  # as parts of the scale; the first smooths nothing
 _PSEUDO_COUNTS = np.array([1.0, 4.0, 16.0, 64.0])[:, None, None, None, None]  # the grid for m
 _POWER = 0.35  # tempers the leave-one-out likelihood, which is itself a noisy estimate
 _TAIL_SHARE, _TAIL_PATIENTS = 0.02, 30  # a tail holds the lesser: variance against bias
 _BLOCK = 1 << 13  # counts at a time, to stay in the processor's cache
+_SIGNALS = np.array([1.0, 4.0, 16.0, 64.0])[:, None]  # the grid for g in `_log_bayes_factor`
+_PRIOR_RELEVANT = 2.0  # a pseudo-count of relevant findings, since someone chose the columns
+_ROUNDS = 50  # of EM
+_TINY = 1e-9
 
 
 class Likelihoods(NamedTuple):
@@ -59,9 +63,9 @@ def fit_likelihoods(
             tables, by_fit = _smoothed(stacked, kernels)
             smoothed[:, places] = tables.reshape(fits, len(columns), classes, -1).swapaxes(2, 3)
             retained_variance[columns] = by_fit[: len(columns)]
-            evidence[columns] = log_bayes_factor(stacked, scale=scale).reshape(fits, -1).T
+            evidence[columns] = _log_bayes_factor(stacked, scale=scale).reshape(fits, -1).T
     relevant = np.zeros_like(evidence)
-    relevant[active] = relevance(evidence[active])
+    relevant[active] = _relevance(evidence[active])
     pooled = counts.sum(axis=2) + 0.5 / states.sizes[states.columns]
     pooled /= states.by_finding(pooled.T).T[:, states.columns]
     smoothed -= pooled[:, :, None]
@@ -122,3 +126,40 @@ def _smoothed(counts: Floats, kernels: Floats) -> tuple[Floats, Floats]:
     retained_variance = (kept * patients * own * counts).sum(axis=(0, 2, 3))
     tables = (kept * near).sum(axis=0) + prior * normalised(column)
     return tables, retained_variance / np.maximum(counts.sum(axis=(1, 2)), 1)
+
+
+def _relevance(evidence: Floats) -> Floats:
+    """From log Bayes factors, findings by fits, with the prior share of relevant ones fitted by EM.
+
+    So a weak finding is kept among informative ones, and discounted among many that are noise.
+    """
+    posterior = np.full_like(evidence, 0.5)
+    for _ in range(_ROUNDS):
+        informative, noise = posterior.sum(axis=0) + _PRIOR_RELEVANT, (1 - posterior).sum(axis=0)
+        posterior = expit(evidence + np.log(informative / (noise + _TINY)))
+    return posterior
+
+
+def _log_bayes_factor(counts: Floats, *, scale: bool) -> Floats:
+    """For association with the class, from counts, fits by classes by states.
+
+    A chi-squared statistic X on d degrees of freedom, where an effect has g times the sampling
+    variance, gives 2 log BF = X g / (1 + g) - d log(1 + g). BF is averaged over g, and over
+    Pearson's statistic and, on a `scale`, that for a trend in ranks.
+    """
+    by_class, by_state = counts.sum(axis=2, keepdims=True), counts.sum(axis=1, keepdims=True)
+    pooled = by_state / (by_state.sum(axis=2, keepdims=True) + _TINY)
+    excess = (counts - by_class * pooled) / np.sqrt(by_class + _TINY)
+    classes = np.maximum((by_class > 0).sum(axis=(1, 2)) - 1, 0)
+    states = np.maximum((by_state > 0).sum(axis=(1, 2)) - 1, 0)
+    tests = [((excess**2 / (pooled + _TINY)).sum(axis=(1, 2)), classes * states)]
+    if scale:
+        ranks = pooled.cumsum(axis=2) - pooled / 2 - 0.5
+        spread = (pooled * ranks**2).sum(axis=(1, 2)) + _TINY
+        trend = ((excess * ranks).sum(axis=2) ** 2).sum(axis=1) / spread
+        tests.append((trend, classes * (states > 0)))
+    factors = np.vstack(
+        [chi2 * _SIGNALS / (1 + _SIGNALS) - df * np.log1p(_SIGNALS) for chi2, df in tests]
+    )
+    mean: Floats = np.logaddexp.reduce(factors / 2) - np.log(len(factors))
+    return mean

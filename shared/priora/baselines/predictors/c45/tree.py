@@ -106,10 +106,9 @@ def compact(
     for at, node in enumerate(kept):
         features[at], thresholds[at], rows[at] = feature[node], threshold[node], total(counts[node])
         starts[at], source = firsts[at], counts[sources[at]]
+        size = total(source) + pseudo_rows
         for label in range(classes):
-            shares[at, label] = (source[label] + pseudo_rows / classes) / (
-                total(source) + pseudo_rows
-            )
+            shares[at, label] = (source[label] + pseudo_rows / classes) / size
     return features, starts, thresholds, rows, shares
 
 
