@@ -32,7 +32,10 @@ def model_card(results: ValidationResults, report: ReportSection) -> list[Report
         ),
         "Missing data": _missing_data(results),
         "Analytical methods": _methods(results),
-        "Class imbalance": "No class was resampled or reweighted for the network.",
+        "Class imbalance": (
+            "The network's probabilities are not rebalanced. Where the default model undersamples "
+            "a very large cohort's common classes to save time, an offset corrects for it."
+        ),
         "Fairness": (
             f"Scores are broken down by {split_by}."
             if split_by
