@@ -9,7 +9,7 @@ from marshmallow import ValidationError, fields, validate, validates_schema
 
 from priora.baselines.catalogue import CLASSIFIERS, Span
 from priora.errors import InvalidInput, suggestion
-from priora.study.schemas import DataclassSchema, about, integer_field
+from priora.study.schemas import DataclassSchema, about, integer_field, positive_field
 
 DEFAULT_BASELINES = ("logistic_regression", "random_forest")
 OBJECTIVES = ("auc", "accuracy", "balanced_accuracy", "f1", "log_loss", "brier", "auc_accuracy_f1")
@@ -107,29 +107,23 @@ def _classifier(**options: Any) -> fields.String:
     return fields.String(validate=[_Choice(tuple(CLASSIFIERS)), _require_installed], **options)
 
 
-def _objective(description: str) -> fields.String:
-    return fields.String(validate=_Choice(OBJECTIVES), metadata=about(description))
+def _choice(choices: Collection[str], description: str, **options: Any) -> fields.String:
+    return fields.String(validate=_Choice(tuple(choices)), metadata=about(description), **options)
 
 
 class SelectionSchema(DataclassSchema):
     builds = Selection
 
-    method = fields.String(
-        required=True, validate=_Choice([*_METHOD_KEYS]), metadata=about("What judges findings.")
-    )
-    search = fields.String(validate=_Choice(SEARCHES), metadata=about("Which subsets are tried."))
-    direction = fields.String(
-        validate=_Choice(("forward", "backward")),
-        metadata=about("Whether a stepwise search starts from no findings or from all."),
+    method = _choice(_METHOD_KEYS, "What judges findings.", required=True)
+    search = _choice(SEARCHES, "Which subsets are tried.")
+    direction = _choice(
+        ("forward", "backward"), "Whether a stepwise search starts from no findings or from all."
     )
     count = integer_field(1, 100_000, "The most findings or components to keep.")
-    variance = fields.Float(
-        validate=validate.Range(0, 1, min_inclusive=False),
-        metadata=about("The share of variance that principal components keep."),
-    )
+    variance = positive_field("The share of variance that principal components keep.", high=1)
     classifier = _classifier(metadata=about("The classifier that a wrapper tries subsets on."))
     parameters = fields.Dict(fields.String(), metadata=about("That classifier's parameters."))
-    objective = _objective("The score that a wrapper improves.")
+    objective = _choice(OBJECTIVES, "The score that a wrapper improves.")
     subsets = integer_field(1, 20_000, "The most subsets that a search tries.")
     name = fields.String(
         validate=validate.Regexp(r"^[a-z0-9_]{1,60}\Z", error="Use a-z, 0-9 or _."),
@@ -157,7 +151,7 @@ class TuningSchema(DataclassSchema):
     builds = Tuning
 
     trials = integer_field(0, 5000, "Settings tried for each classifier, in each fold.")
-    objective = _objective("The score that tuning improves.")
+    objective = _choice(OBJECTIVES, "The score that tuning improves.")
     fixed = fields.Dict(
         _classifier(),
         fields.Dict(fields.String()),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput
-from priora.study.schemas import DataclassSchema, about
+from priora.study.schemas import DataclassSchema, about, list_field, positive_field
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,11 @@ class DecisionPlanSchema(DataclassSchema):
         validate=validate.Range(0, 1),
         metadata=about("The least probability of the positive class that is called positive."),
     )
-    sensitivity = fields.Float(
-        validate=validate.Range(0, 1, min_inclusive=False),
-        metadata=about("Sets the highest threshold that finds this share of held-out positives."),
+    sensitivity = positive_field(
+        "Sets the highest threshold that finds this share of held-out positives.", high=1
     )
-    undecided = fields.List(
+    undecided = list_field(
         fields.Float(validate=validate.Range(0, 1)),
-        validate=validate.Length(equal=2),
-        metadata=about("From the first probability up to the second, the answer is undecided."),
+        "From the first probability up to the second, the answer is undecided.",
+        equal=2,
     )

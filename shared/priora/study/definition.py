@@ -21,7 +21,7 @@ from priora.study.baselines import (
 )
 from priora.study.decision import DecisionPlan, DecisionPlanSchema
 from priora.study.network import NetworkPlan, NetworkPlanSchema
-from priora.study.schemas import DataclassSchema, NameField, about, load
+from priora.study.schemas import DataclassSchema, NameField, about, list_field, load
 from priora.study.table import TableOptionsSchema
 from priora.study.validation import Validation, ValidationSchema
 from priora.study.variables import DeclarationSchema
@@ -85,8 +85,8 @@ class StudySchema(DataclassSchema):
     positive = NameField(allow_none=True, metadata=about("The class that screening is about."))
     id = NameField(allow_none=True, metadata=about("A column of identifiers; never a feature."))
     group = NameField(allow_none=True, metadata=about("Rows that share it stay in one fold."))
-    ignore = fields.List(NameField(), metadata=about("Columns to leave out."))
-    keep = fields.List(NameField(), metadata=about("Columns to use despite the leak check."))
+    ignore = list_field(NameField(), "Columns to leave out.")
+    keep = list_field(NameField(), "Columns to use despite the leak check.")
     variables = fields.Dict(
         NameField(),
         fields.Nested(DeclarationSchema),

@@ -9,7 +9,7 @@ from typing import Any
 from marshmallow import fields, validate
 
 from priora.errors import InvalidInput, suggestion
-from priora.study.schemas import DataclassSchema, NameField, about
+from priora.study.schemas import DataclassSchema, NameField, about, list_field, positive_field
 from priora.text.spelling import fold
 
 type Arc = tuple[str, str]
@@ -163,8 +163,7 @@ def _choice(key: str, description: str) -> fields.String:
 
 
 def _arcs(description: str) -> fields.List[Any]:
-    pair = fields.Tuple((NameField(), NameField()))
-    return fields.List(pair, metadata=about(description))
+    return list_field(fields.Tuple((NameField(), NameField())), description)
 
 
 def _sample_size(description: str) -> fields.Float:
@@ -200,9 +199,8 @@ class NetworkPlanSchema(DataclassSchema):
     structure = _choice("structure", "How the graph is found.")
     search = _choice("search", "The method of `structure: search`.")
     score = _choice("score", "What `structure: search` maximises.")
-    significance = fields.Float(
-        validate=validate.Range(0, 0.5, min_inclusive=False),
-        metadata=about("The level of the independence tests of `structure: pc`."),
+    significance = positive_field(
+        "The level of the independence tests of `structure: pc`.", high=0.5
     )
     max_parents = fields.Integer(
         validate=validate.Range(min=1),
@@ -210,9 +208,7 @@ class NetworkPlanSchema(DataclassSchema):
     )
     arcs = _arcs("[parent, child] pairs: the whole graph if it is fixed, else required arcs.")
     forbidden = _arcs("[parent, child] pairs that are never learned.")
-    tiers = fields.List(
-        NamesField(), metadata=about("Groups of variables, causes first. No arc runs backwards.")
-    )
+    tiers = list_field(NamesField(), "Groups of variables, causes first. No arc runs backwards.")
     bootstrap = fields.Integer(
         validate=validate.Range(0, 1000),
         metadata=about("How many resamples give arcs their strength; 0 for none."),

@@ -64,6 +64,17 @@ def integer_field(low: int, high: int, description: str) -> fields.Integer:
     )
 
 
+def positive_field(description: str, high: float | None = None) -> fields.Float:
+    above_zero = validate.Range(0, high, min_inclusive=False)
+    return fields.Float(validate=above_zero, metadata=about(description))
+
+
+def list_field(item: fields.Field[Any], description: str, **length: Any) -> fields.List[Any]:
+    """`length` holds the arguments of `validate.Length`."""
+    checks = [validate.Length(**length)] if length else []
+    return fields.List(item, validate=checks, metadata=about(description))
+
+
 def load(schema: Schema, document: Any) -> Any:
     """`schema.load`, raising `InvalidInput` with the dotted path of each invalid key."""
     try:

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
-from priora.study.schemas import DataclassSchema, NameField, about
+from priora.study.schemas import DataclassSchema, NameField, about, list_field
 from priora.tables.options import TableOptions
 
 
@@ -22,10 +22,8 @@ class DelimiterField(fields.String):
 class TableOptionsSchema(DataclassSchema):
     builds = TableOptions
 
-    columns = fields.List(
-        NameField(),
-        validate=validate.Length(min=1),
-        metadata=about("The names of the columns, in order, for a file with no header."),
+    columns = list_field(
+        NameField(), "The names of the columns, in order, for a file with no header.", min=1
     )
     encoding = fields.String(metadata=about("The encoding of a text file that is not UTF-8."))
     delimiter = DelimiterField(metadata=about("What separates cells: a mark, `tab` or `space`."))

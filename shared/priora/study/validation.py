@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from marshmallow import fields, validate
-
-from priora.study.schemas import DataclassSchema, NameField, about, integer_field
+from priora.study.schemas import DataclassSchema, NameField, integer_field, list_field
 
 
 @dataclass(frozen=True)
@@ -21,8 +19,6 @@ class ValidationSchema(DataclassSchema):
     folds = integer_field(2, 1000, "Parts of the cohort, each held out in turn.")
     repeats = integer_field(1, 100, "Times that the cohort is dealt into folds afresh.")
     seed = integer_field(0, 2**31 - 1, "Fixes the folds and every other random choice.")
-    subgroups = fields.List(
-        NameField(),
-        validate=validate.Length(max=20),
-        metadata=about("Columns by whose values the report breaks its scores down."),
+    subgroups = list_field(
+        NameField(), "Columns by whose values the report breaks its scores down.", max=20
     )
