@@ -32,6 +32,7 @@ class Extra(StrEnum):
 @commands.command()
 @with_table_flags
 def predict(
+    table: TableFlags,
     model: t.Ref,
     patients: Annotated[list[str] | None, typer.Argument(metavar="[FILE | NAME=VALUE...]")] = None,
     output: Annotated[
@@ -48,8 +49,6 @@ def predict(
     ] = None,
     force: t.Force = False,
     as_json: t.Json = False,
-    *,
-    table: TableFlags,
 ) -> None:
     """Diagnose one patient, or every row of a table."""
     given = patients or []

@@ -2,43 +2,18 @@
 
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from priora.cli import terminal as t
 from priora.cli.table_options import TableFlags, with_table_flags
 
-if TYPE_CHECKING:
-    from priora.client import Client
-
 commands = typer.Typer()
 jobs = typer.Typer(help="List, follow and cancel jobs.")
 datasets = typer.Typer(help="List, upload and delete datasets.")
 commands.add_typer(jobs, name="jobs")
 commands.add_typer(datasets, name="datasets")
-
-
-def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
-    """Waits for a job to succeed, with a progress bar. Ctrl-C leaves the job running."""
-    from rich import progress
-
-    stderr = t.console(stderr=True)
-    parts = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
-    bar = progress.Progress(
-        "{task.description}", *parts, console=stderr, transient=True, disable=not stderr.is_terminal
-    )
-    task = bar.add_task("", total=1)
-
-    def watch(now: dict[str, Any]) -> None:
-        bar.update(task, completed=now["progress"], description=f"{now['model']}: {now['state']}")
-
-    try:
-        with bar:
-            return client.wait(job, watch)
-    except KeyboardInterrupt:
-        t.notify(f"The job goes on. To stop it: priora jobs cancel {job['id']}")
-        raise
 
 
 @jobs.callback(invoke_without_command=True)
@@ -58,7 +33,7 @@ def list_jobs(
 def wait(id: str, as_json: t.Json = False) -> None:
     """Follow a job to its end."""
     client = t.connect()
-    job = follow(client, client.job(id))
+    job = t.follow(client, client.job(id))
     t.show(job, as_json, f"The job succeeded: {job['model']}@{job['version']}.")
 
 
@@ -78,7 +53,7 @@ def list_datasets(context: typer.Context, limit: t.Limit = 20, as_json: t.Json =
 
 @datasets.command()
 @with_table_flags
-def upload(data: Path, as_json: t.Json = False, *, table: TableFlags) -> None:
+def upload(table: TableFlags, data: Path, as_json: t.Json = False) -> None:
     """Upload a table."""
     _show_dataset(t.connect().upload(data, **table), as_json)
 

@@ -1,14 +1,15 @@
 """Commands about published versions."""
 
+import re
+import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from priora.cli import terminal as t
-from priora.cli.jobs import follow
-from priora.cli.model_names import default_model_name
-from priora.errors import InvalidInput
+from priora.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from priora.client import Client
@@ -47,10 +48,7 @@ def models(
 
 @commands.command()
 def report(
-    model: t.Ref,
-    html: t.Html = None,
-    force: t.Force = False,
-    as_json: t.Json = False,
+    model: t.Ref, html: t.Html = None, force: t.Force = False, as_json: t.Json = False
 ) -> None:
     """Show how a version did in validation."""
     show_report(t.connect_for(model), model, html and t.output_path(html, force), as_json)
@@ -70,7 +68,7 @@ def promote(
 
     client, ref = t.connect(), model if "@" in model else f"{model}@candidate"
     try:
-        job = follow(client, client.promote(ref, override))
+        job = t.follow(client, client.promote(ref, override))
     except JobFailed as failure:
         if not (job := failure.job)["promotion"]:
             raise
@@ -140,6 +138,24 @@ def export(
     destination, format = t.output_path(file, force), format_of(file.name)
     destination.write_bytes(t.connect_for(model).export(model, format))
     t.echo(f"Wrote {file}.")
+
+
+def name_from_file(file: Path) -> str:
+    """An ASCII slug of at most the 63 characters that a study allows. It may be empty."""
+    plain = unicodedata.normalize("NFKD", file.stem).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", plain).strip("-_.")[:63]
+
+
+def default_model_name(client: Client, file: Path, target: str) -> str:
+    """Refuses the name of a model with another target, since unrelated files can share a name."""
+    if not (name := name_from_file(file)):
+        raise InvalidInput("The file's name will not do for a model. Give one with --model.")
+    with suppress(NotFound):
+        if (taken := client.version(f"{name}@candidate")["target"]) != target:
+            raise InvalidInput(
+                f"The model {name!r} exists, and diagnoses {taken!r}. Name yours with --model."
+            )
+    return name
 
 
 def show_report(client: Client, of: Any, page: Path | None, as_json: bool) -> None:

@@ -5,8 +5,7 @@ import os
 import typer
 
 from priora.cli.diagnosis import Extra, show_prediction
-from priora.cli.jobs import follow
-from priora.cli.terminal import connect, echo, notify
+from priora.cli.terminal import connect, echo, follow, notify
 
 commands = typer.Typer()
 

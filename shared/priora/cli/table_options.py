@@ -1,7 +1,7 @@
 """The options of every command that reads a table."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
@@ -21,7 +21,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 
 
 def with_table_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the options in place of the command's last parameter, `table`."""
+    """Shows Typer the options in place of the command's first parameter, `table`."""
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
@@ -30,14 +30,10 @@ def with_table_flags(command: Callable[..., None]) -> Callable[..., None]:
             given["columns"] = [name.strip() for name in given["columns"].split(",")]
         command(**arguments, table=given)
 
-    *own, _ = signature(command).parameters.values()
+    _, *own = signature(command).parameters.values()
+    option = partial(Parameter, kind=Parameter.KEYWORD_ONLY, default=None)
     added = [
-        Parameter(
-            name,
-            Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind, typer.Option(help=about)],
-        )
+        option(name, annotation=Annotated[kind, typer.Option(help=about)])
         for name, (kind, about) in _OPTIONS.items()
     ]
     vars(with_options)["__signature__"] = Signature([*own, *added])

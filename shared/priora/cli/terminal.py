@@ -84,6 +84,28 @@ def console(*, stderr: bool = False) -> Console:
     return output
 
 
+def follow(client: Client, job: dict[str, Any]) -> dict[str, Any]:
+    """Waits for a job to succeed, with a progress bar. Ctrl-C leaves the job running."""
+    from rich import progress
+
+    stderr = console(stderr=True)
+    parts = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
+    bar = progress.Progress(
+        "{task.description}", *parts, console=stderr, transient=True, disable=not stderr.is_terminal
+    )
+    task = bar.add_task("", total=1)
+
+    def watch(now: dict[str, Any]) -> None:
+        bar.update(task, completed=now["progress"], description=f"{now['model']}: {now['state']}")
+
+    try:
+        with bar:
+            return client.wait(job, watch)
+    except KeyboardInterrupt:
+        notify(f"The job goes on. To stop it: priora jobs cancel {job['id']}")
+        raise
+
+
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.table import Column, Table

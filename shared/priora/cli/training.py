@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from priora.cli import terminal as t
-from priora.cli.jobs import follow
-from priora.cli.model_names import default_model_name, name_from_file
-from priora.cli.models import show_gates, show_report
+from priora.cli.models import default_model_name, name_from_file, show_gates, show_report
 from priora.cli.table_options import TableFlags, with_table_flags
 from priora.errors import InvalidInput
 
@@ -27,14 +25,13 @@ Data = Annotated[str, typer.Argument(help="A file, or the id of a dataset.")]
 @commands.command()
 @with_table_flags
 def init(
+    table: TableFlags,
     data: Path,
     target: Target = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default NAME.yaml.")
     ] = None,
     force: t.Force = False,
-    *,
-    table: TableFlags,
 ) -> None:
     """Write a commented study for a table, to edit and train with."""
     from priora.cli.study_template import study_template
@@ -49,6 +46,7 @@ def init(
 @commands.command()
 @with_table_flags
 def train(
+    table: TableFlags,
     data: Annotated[
         Path | None, typer.Argument(help="The cohort. An experts' study needs none.")
     ] = None,
@@ -57,8 +55,6 @@ def train(
     model: Annotated[str | None, typer.Option(help="By default the file's name.")] = None,
     promote: Promote = False,
     as_json: t.Json = False,
-    *,
-    table: TableFlags,
 ) -> None:
     """Train on a cohort, and compare the classifiers."""
     from priora.study import load_study, read_study
@@ -81,12 +77,11 @@ def train(
 @commands.command()
 @with_table_flags
 def retrain(
+    table: TableFlags,
     model: t.Ref,
     data: Annotated[str | None, typer.Argument(help="A file, or the id of a dataset.")] = None,
     promote: Promote = False,
     as_json: t.Json = False,
-    *,
-    table: TableFlags,
 ) -> None:
     """Run a version's study again, on newer data.
 
@@ -100,34 +95,27 @@ def retrain(
 @commands.command()
 @with_table_flags
 def update(
-    model: t.Ref,
-    data: Data,
-    promote: Promote = False,
-    as_json: t.Json = False,
-    *,
-    table: TableFlags,
+    table: TableFlags, model: t.Ref, data: Data, promote: Promote = False, as_json: t.Json = False
 ) -> None:
     """Refine a version's tables with new rows alone."""
     client = t.connect()
-    _follow_and_report(
-        client, client.update(model, _dataset(client, data, table), promote), as_json
-    )
+    job = client.update(model, _dataset(client, data, table), promote)
+    _follow_and_report(client, job, as_json)
 
 
 @commands.command()
 @with_table_flags
 def evaluate(
+    table: TableFlags,
     model: t.Ref,
     data: Data,
     html: t.Html = None,
     force: t.Force = False,
     as_json: t.Json = False,
-    *,
-    table: TableFlags,
 ) -> None:
     """Validate a version on another dataset."""
     client, page = t.connect_for(model), html and t.output_path(html, force)
-    job = follow(client, client.evaluate(model, _dataset(client, data, table)))
+    job = t.follow(client, client.evaluate(model, _dataset(client, data, table)))
     show_report(client, job, page, as_json)
 
 
@@ -158,7 +146,7 @@ def _dataset(client: Client, data: str, table: TableFlags) -> str:
 
 
 def _follow_and_report(client: Client, job: dict[str, Any], as_json: bool) -> None:
-    job = follow(client, job)
+    job = t.follow(client, job)
     ref, promotion = f"{job['model']}@{job['version']}", job["promotion"]
     validated = job["kind"] != "train" or job["request"]["dataset"]
     if as_json:
