@@ -4,6 +4,6 @@ They work on a plain `NetworkDefinition` and import no inference code. `priora.f
 same functions for a `Network`.
 """
 
-from priora.serialization.files import FORMATS, Format, dumps, format_of, load, loads, save
+from priora.serialization.files import FORMATS, dumps, format_of, load, loads, save
 
-__all__ = ["FORMATS", "Format", "dumps", "format_of", "load", "loads", "save"]
+__all__ = ["FORMATS", "dumps", "format_of", "load", "loads", "save"]

@@ -21,15 +21,7 @@ from priora.serialization.declarations import (
     error_at,
     unsupported_node,
 )
-from priora.serialization.grammar import (
-    OPENING,
-    STRING,
-    UNFINISHED_STRING,
-    Grammar,
-    line_of,
-    title,
-    tokens,
-)
+from priora.serialization.grammar import OPENING, STRING, UNFINISHED_STRING, Grammar, line_of, title
 from priora.serialization.identifiers import PROPERTIES, escape_names
 from priora.serialization.probabilities import TextSpan, format_rows, parse_rows
 
@@ -69,19 +61,11 @@ _WORD = re.compile(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_][\w.-]*|\d+", re.ASCII)
 
 
 def read(data: bytes) -> NetworkDefinition:
-    statements = _GRAMMAR.parse(data)
-    variables = [
-        _variable_declaration(*tokens(each)) for each in statements if each.data == "variable"
-    ]
+    blocks = _GRAMMAR.parse(data)
+    variables = [_variable_declaration(*each) for rule, each in blocks if rule == "variable"]
     names = {variable.name for variable in variables}
-    return assemble(
-        variables,
-        [
-            _table_declaration(names, *tokens(each))
-            for each in statements
-            if each.data == "probability"
-        ],
-    )
+    tables = [_table_declaration(names, *each) for rule, each in blocks if rule == "probability"]
+    return assemble(variables, tables)
 
 
 def write(network: NetworkDefinition) -> str:

@@ -1,9 +1,9 @@
 """The format-independent result of parsing, and its validation."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
+from statistics import mode
 
 import numpy as np
 
@@ -115,9 +115,7 @@ def _index_by_name(variables: Sequence[VariableDeclaration]) -> dict[str, Variab
         if name in declared:
             raise error_at(line, name, f"line {declared[name].line} declares it too. Rename one.")
         if len(set(states)) < len(states):
-            raise error_at(
-                line, name, f"two states are called {_most_common(states)!r}. Rename one."
-            )
+            raise error_at(line, name, f"two states are called {mode(states)!r}. Rename one.")
         declared[name] = variable
     return declared
 
@@ -135,7 +133,7 @@ def _families(
         if child in families:
             raise error_at(line, child, f"it has a table on line {families[child].line}. Keep one.")
         if len(set(parents)) < len(parents):
-            raise error_at(line, child, f"{_most_common(parents)!r} is its parent twice. Keep one.")
+            raise error_at(line, child, f"{mode(parents)!r} is its parent twice. Keep one.")
         shape = [len(declared[name].states) for name in (*parents, child)]
         families[child] = NodeFamily(declared[child], [declared[n] for n in parents], shape, line)
     for name, variable in declared.items():
@@ -158,7 +156,3 @@ def _check_size(families: Mapping[str, NodeFamily]) -> None:
                 f"{MAX_TABLE_BYTES >> 20} MB. Give it fewer parents or states."
             )
             raise error_at(family.line, name, problem, TooLarge)
-
-
-def _most_common(names: Sequence[str]) -> str:
-    return Counter(names).most_common(1)[0][0]

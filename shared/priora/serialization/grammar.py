@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from priora.errors import InvalidInput, TooLarge
 
 if TYPE_CHECKING:  # lark takes 50 ms to import, and only parsing needs it
-    from lark import Lark, Token, Tree
+    from lark import Lark, Token
 
 MAX_TOKENS = 200_000  # bounds parsing time, and allows about 20,000 variables
 
@@ -41,8 +41,8 @@ class Grammar:
     comment: str
     kept: str = UNFINISHED_STRING
 
-    def parse(self, data: bytes) -> list[Tree[Token]]:
-        """The statements of a file."""
+    def parse(self, data: bytes) -> list[tuple[str, list[Token]]]:
+        """Each block of a file, as its rule's name and its tokens."""
         from lark import UnexpectedInput
 
         # Text in another encoding does no harm in a description, and is refused in a name.
@@ -68,7 +68,7 @@ class Grammar:
                 f"Line {error.line}: {problem}. Check that this is a whole {self.title} file in "
                 "UTF-8, and look for a missing bracket, quote or semicolon."
             ) from None
-        return list(tree.children)
+        return [(block.data, block.children) for block in tree.children]
 
     @cached_property
     def _comments(self) -> re.Pattern[str]:
@@ -79,10 +79,6 @@ class Grammar:
         from lark import Lark
 
         return Lark(self.rules + _SHARED_RULES, parser="lalr", g_regex_flags=re.DOTALL)
-
-
-def tokens(statement: Tree[Token]) -> list[Token]:
-    return statement.children  # type: ignore[return-value]
 
 
 def title(heading: Token, keyword: str = "") -> str:

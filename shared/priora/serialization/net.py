@@ -18,7 +18,7 @@ from priora.serialization.declarations import (
     error_at,
     unsupported_node,
 )
-from priora.serialization.grammar import OPENING, STRING, Grammar, line_of, title, tokens
+from priora.serialization.grammar import OPENING, STRING, Grammar, line_of, title
 from priora.serialization.identifiers import PROPERTIES, escape_names
 from priora.serialization.positions import NODE_HEIGHT, NODE_WIDTH, positions
 from priora.serialization.probabilities import TextSpan, format_rows
@@ -58,15 +58,14 @@ _PLAIN_STRING = re.compile(r"[ !#-\[\]-~]+")
 
 def read(data: bytes) -> NetworkDefinition:
     variables, potentials = [], []
-    for statement in _GRAMMAR.parse(data):
-        if statement.data == "node":
-            variables.append(_variable_declaration(*tokens(statement)))
-        elif statement.data == "potential":
-            potentials.append(tokens(statement))
-        elif statement.data == "class":
-            heading = tokens(statement)[0]
+    for rule, tokens in _GRAMMAR.parse(data):
+        if rule == "node":
+            variables.append(_variable_declaration(*tokens))
+        elif rule == "potential":
+            potentials.append(tokens)
+        elif rule == "class":
             problem = "classes, object-oriented or temporal, are not supported. Save a flat net."
-            raise error_at(line_of(heading), title(heading, "class"), problem)
+            raise error_at(line_of(tokens[0]), title(tokens[0], "class"), problem)
     return assemble(variables, [_table_declaration(*potential) for potential in potentials])
 
 

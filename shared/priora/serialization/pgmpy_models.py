@@ -6,6 +6,7 @@ import numpy as np
 
 from priora.errors import InvalidInput
 from priora.network_definition import NetworkDefinition
+from priora.numerics.arrays import normalised
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -53,6 +54,5 @@ def from_pgmpy(model: DiscreteBayesianNetwork) -> NetworkDefinition:
         states[name] = tuple(map(str, cpd.state_names[cpd.variable]))
         parents[name] = tuple(map(str, cpd.variables[1:]))
         # pgmpy keeps a file's rounded numbers as they are, and allows them to be off by 0.01.
-        table = np.moveaxis(np.asarray(cpd.values), 0, -1)
-        tables[name] = table / table.sum(axis=-1, keepdims=True)
+        tables[name] = normalised(np.moveaxis(np.asarray(cpd.values), 0, -1))
     return NetworkDefinition(states, parents, tables)

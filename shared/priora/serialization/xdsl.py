@@ -9,7 +9,6 @@ from priora.network_definition import NetworkDefinition
 from priora.numerics.arrays import Floats
 from priora.serialization import canonical_models
 from priora.serialization.declarations import (
-    NodeFamily,
     TableDeclaration,
     VariableDeclaration,
     assemble,
@@ -130,5 +129,5 @@ def _table_declaration(node: XmlElement) -> TableDeclaration:
     if "dynamic" in node.attributes:
         raise unsupported_node(node.line, name, "temporal")
     expand, tags = _KINDS[node.tag]
-    rows: Callable[[NodeFamily], Floats] = partial(expand, *(node.span(tag, name) for tag in tags))
+    rows = partial(expand, *(node.span(tag, name) for tag in tags))
     return TableDeclaration(name, node.span("parents", name).text.split(), rows, node.line)

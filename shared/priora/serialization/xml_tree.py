@@ -71,11 +71,8 @@ def parse(data: bytes, root: str) -> XmlElement:
         path[-1].children.append(element)
         path.append(element)
 
-    def end(tag: str) -> None:
-        path.pop()
-
     expat.ordered_attributes, expat.specified_attributes = False, True
-    expat.StartElementHandler, expat.EndElementHandler = start, end
+    expat.StartElementHandler, expat.EndElementHandler = start, lambda tag: path.pop()
     expat.CharacterDataHandler = lambda text: path[-1].pieces.append(text)
     # A comment leaves its line breaks behind, so that the rows after it keep their lines.
     expat.CommentHandler = lambda text: path[-1].pieces.append("\n" * text.count("\n"))
