@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priora import serialization
-from priora.engine import Assignment, Sensitivity, assignments, information, sampling
+from priora.engine import assignments, information, sampling
+from priora.engine.assignments import Assignment
 from priora.engine.core import Engine
 from priora.engine.cpts import flatten
 from priora.engine.evidence import Encoder, Evidence, Findings, Interventions, Likelihoods
 from priora.engine.graph import Graph
 from priora.engine.kernels.structures import UNKNOWN
-from priora.engine.sensitivity import sensitivity
+from priora.engine.sensitivity import Sensitivity, sensitivity
 from priora.errors import InvalidInput
 from priora.network_definition import NetworkDefinition
 from priora.numerics.arrays import Codes, Floats
@@ -65,8 +66,7 @@ class Network:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        build = partial(type(self), memory_budget=self.memory_budget)
-        return build, tuple(self.definition)
+        return partial(type(self), memory_budget=self.memory_budget), tuple(self.definition)
 
     def __repr__(self) -> str:
         return f"<Network of {len(self.states)} variables and {len(self.arcs)} arcs>"
@@ -95,9 +95,8 @@ class Network:
     def with_tables(self, tables: Mapping[str, ArrayLike]) -> Self:
         """A network with some or all tables replaced. It shares the graph and elimination order."""
         entries = flatten(self._graph, {**self.tables, **tables})
-        return object.__new__(type(self))._set_engine(
-            Engine(self._encoder, entries, self.memory_budget)
-        )
+        engine = Engine(self._encoder, entries, self.memory_budget)
+        return object.__new__(type(self))._set_engine(engine)
 
     def with_memory_budget(self, memory_budget: int) -> Self:
         engine = Engine(self._encoder, self._engine.entries, memory_budget)

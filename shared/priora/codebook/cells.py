@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from priora.codebook.variables import Category, Variable
 from priora.errors import InvalidInput
-from priora.numerics.arrays import Floats, Indices
+from priora.numerics.arrays import Codes, Floats, Indices
 from priora.text.spelling import UNKNOWN_IN_TABLES, text
 
 _PLAIN_NUMBER = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d*)?(?:[eE][-+]\d\d)?$"
@@ -50,7 +50,7 @@ class ParsedColumn:
     """
 
     series: pd.Series
-    codes: NDArray[np.int32]
+    codes: Codes
     numbers: Floats
     texts: Mapping[int, str]
 
@@ -120,7 +120,7 @@ def _parse_batch(batch: Sequence[pd.Series]) -> Iterator[ParsedColumn]:
         yield ParsedColumn(series, codes, numbers, texts)
 
 
-def _encode(series: pd.Series) -> tuple[NDArray[np.int32], list[str] | Floats | pa.Array]:
+def _encode(series: pd.Series) -> tuple[Codes, list[str] | Floats | pa.Array]:
     """Codes and their dictionary: a list of states, doubles, or Arrow text that needs parsing."""
     array = series.array
     if isinstance(array, pd.Categorical):
@@ -140,7 +140,7 @@ def _encode(series: pd.Series) -> tuple[NDArray[np.int32], list[str] | Floats | 
     return encoded.indices.to_numpy(), entries.to_pylist() if few else entries
 
 
-def _encode_numbers(numbers: Floats) -> tuple[NDArray[np.int32], Floats]:
+def _encode_numbers(numbers: Floats) -> tuple[Codes, Floats]:
     """Hashing is slow where it gains least, so if a sample has no ties, only NaNs share a code."""
     known = ~np.isnan(numbers)
     sample = numbers[known][:: len(numbers) // _SAMPLE + 1].tolist()

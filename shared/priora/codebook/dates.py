@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priora.codebook.column_names import is_date_name, is_quantity_name
+from priora.numerics.arrays import Floats
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = "|".join(
@@ -39,7 +40,7 @@ def is_date(cell: str) -> bool:
     return len(cell) < _LONGEST and not cell.isalpha() and _DATE_OR_TIME.fullmatch(cell) is not None
 
 
-def are_dates(name: str, numbers: NDArray[np.float64]) -> bool:
+def are_dates(name: str, numbers: Floats) -> bool:
     """Whether a sample of a column's numbers are dates, bar a tenth for codes like 99999999.
 
     They may be like 20240131 or 31012024, Unix time in s or ms, or a spreadsheet's serial days.
@@ -67,7 +68,5 @@ def are_dates(name: str, numbers: NDArray[np.float64]) -> bool:
     return bool(is_serial or any(fits.sum() >= 0.9 * len(numbers) for fits in formats))
 
 
-def _is_day(
-    year: NDArray[np.float64], month: NDArray[np.float64], day: NDArray[np.float64]
-) -> NDArray[np.bool_]:
+def _is_day(year: Floats, month: Floats, day: Floats) -> NDArray[np.bool_]:
     return (year >= 1900) & (year < 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)

@@ -69,7 +69,6 @@ class Declaration:
         return self.kind == "measurement" or self.cuts is not None or self.range is not None
 
     def measurement(self, name: str) -> Measurement:
-        """The measurement that this describes."""
         if self.blank is not None and (span(self.blank) or self.blank == "any"):
             raise InvalidInput(
                 f"The `blank` of the measurement {name!r} is a state beside its bins, so it cannot "
@@ -81,7 +80,7 @@ class Declaration:
         )
 
     def category(self, name: str, states: tuple[str, ...], *, ordered: bool = False) -> Category:
-        """The category that this describes. `ordered` holds unless the study says otherwise."""
+        """`ordered` holds unless the study says otherwise."""
         category = self._with_blank(name, states)
         ordered = ordered if self.ordered is None else self.ordered
         if self.monotone and not ordered and len(category.states) > 2:

@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.errors import InvalidInput, suggestion
+from priora.numerics.arrays import Codes, Floats
 from priora.text.phrases import listed
 from priora.text.spelling import UNKNOWN, fold, number, span, text
 
@@ -77,7 +77,7 @@ class Category:
         value = self.read(raw)
         return range(len(self.states)) if math.isnan(value) else range(int(value), int(value) + 1)
 
-    def encode(self, values: NDArray[np.float64]) -> NDArray[np.int32]:
+    def encode(self, values: Floats) -> Codes:
         return np.where(np.isnan(values), -1, values).astype(np.int32)
 
     @cached_property
@@ -172,7 +172,7 @@ class Measurement:
         first, last = bin_index(self.cuts or (), (low, high)).tolist()
         return range(first, last + 1)
 
-    def encode(self, values: NDArray[np.float64]) -> NDArray[np.int32]:
+    def encode(self, values: Floats) -> Codes:
         bins = bin_index(self.cuts or (), values)
         if self.blank is not None:
             bins += values == BLANK

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from statistics import fmean
 from typing import Self
 
@@ -119,7 +119,8 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Gra
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(sizes)
     graph.add_edges_from(arcs)
-    extents: dict[Slot, float] = {name: height + MARGIN for name, (_, height) in sizes.items()}
+    extents = defaultdict[Slot, float](lambda: _DUMMY_HEIGHT)
+    extents.update((name, height + MARGIN) for name, (_, height) in sizes.items())
     depths = _spread_leaves(graph, extents, tallest)
     routes: dict[Arc, list[Slot]] = {
         (a, b): [a, *(((a, b), d) for d in range(depths[a] + 1, depths[b])), b]
@@ -131,9 +132,7 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Gra
         for parent in graph.predecessors(name):
             for depth, dummy in enumerate(routes[parent, name][1:-1], depths[parent] + 1):
                 columns[depth].append(dummy)
-    y = _vertical_positions(
-        columns, [link for route in routes.values() for link in pairwise(route)], extents
-    )
+    y = _vertical_positions(columns, routes.values(), extents)
 
     widths = [max(sizes[s][0] for s in column if isinstance(s, str)) for column in columns]
     gap = _GAP + max(y.values(), default=0) / 16  # a tall drawing has steep arcs
@@ -147,9 +146,7 @@ def lay_out(arcs: Iterable[Arc], sizes: Sizes, tallest: float = math.inf) -> Gra
         arc: Arrow.through([y[slot] for slot in route], spans[depths[arc[0]] :])
         for arc, route in routes.items()
     }
-    bottom = max(
-        (middle + extents.get(slot, _DUMMY_HEIGHT) / 2 for slot, middle in y.items()), default=0
-    )
+    bottom = max((middle + extents[slot] / 2 for slot, middle in y.items()), default=0)
     width, height = max(lefts[-1] - gap, 0) + MARGIN, bottom + MARGIN / 2
     return GraphLayout(round(width), round(height), boxes, arrows)
 
@@ -181,13 +178,13 @@ def _spread_leaves(
 
 
 def _vertical_positions(
-    columns: list[list[Slot]], links: Sequence[tuple[Slot, Slot]], extents: Mapping[Slot, float]
+    columns: list[list[Slot]], routes: Iterable[list[Slot]], extents: Mapping[Slot, float]
 ) -> dict[Slot, float]:
     """Each slot's y. Alternating sweeps sort every column by its neighbours' mean y (the
     barycentre heuristic), and the order with the fewest crossings is then straightened."""
     before: dict[Slot, list[Slot]] = defaultdict(list)
     after: dict[Slot, list[Slot]] = defaultdict(list)
-    for left, right in links:
+    for left, right in chain.from_iterable(map(pairwise, routes)):
         before[right].append(left)
         after[left].append(right)
     y: dict[Slot, float] = {}
@@ -215,15 +212,13 @@ def _vertical_positions(
             column.sort(key=y.__getitem__)
             wanted = {s: fmean(y[o] for o in before[s] + after[s] or [s]) for s in column}
             y |= _stack(wanted, extents)
-    top = (
-        min((y[slot] - extents.get(slot, _DUMMY_HEIGHT) / 2 for slot in y), default=0) - MARGIN / 2
-    )
+    top = min((y[slot] - extents[slot] / 2 for slot in y), default=0) - MARGIN / 2
     return {slot: height - top for slot, height in y.items()}
 
 
 def _stack(wanted: Mapping[Slot, float], extents: Mapping[Slot, float]) -> dict[Slot, float]:
     """The least-squares nearest positions that keep the slots in order and apart."""
-    extent = np.array([extents.get(slot, _DUMMY_HEIGHT) for slot in wanted])
+    extent = np.array([extents[slot] for slot in wanted])
     packed = extent.cumsum() - extent / 2
     heights = isotonic_regression(np.array(list(wanted.values())) - packed).x + packed
     return dict(zip(wanted, heights.tolist(), strict=True))

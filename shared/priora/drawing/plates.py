@@ -47,9 +47,8 @@ def lay_out_in_plates(
     lower = Box(MARGIN, upper.bottom + _GAP, width, sizes[target][1])
     boxes, arrows = {target: lower, subtype: upper}, {(target, subtype): _upward(lower, upper)}
     if widest is None:
-        widest = math.sqrt(
-            _ASPECT_RATIO * sum((w + MARGIN) * (h + MARGIN) for w, h in sizes.values())
-        )
+        area = sum((w + MARGIN) * (h + MARGIN) for w, h in sizes.values())
+        widest = math.sqrt(_ASPECT_RATIO * area)
 
     plates, left, top = [], lower.right + _GAP, float(MARGIN)
     for parents in sorted(members, key=len, reverse=True):
@@ -73,7 +72,7 @@ def _components(graph: nx.DiGraph[str], names: Sequence[str], sizes: Sizes) -> l
     for part in dict.fromkeys(tuple(sorted(joined[name])) for name in names):
         if len(part) > 1:
             components.append(lay_out(sorted(among.edges(part)), {n: sizes[n] for n in part}))
-        else:
+        else:  # the same as `lay_out` gives, without its sweeps
             box = Box(MARGIN, MARGIN, *sizes[part[0]])
             width, height = round(box.right + MARGIN), round(box.bottom + MARGIN)
             components.append(GraphLayout(width, height, {part[0]: box}, {}))
@@ -98,9 +97,8 @@ def _shelf_pack(components: Sequence[GraphLayout], widest: float) -> GraphLayout
 
 def _upward(lower: Box, upper: Box) -> Arrow:
     start = lower.left + lower.width / 2, lower.top
-    return Arrow(
-        start, f"v{upper.bottom + ARROWHEAD - lower.top:.1f}", (start[0], upper.bottom), True
-    )
+    course = f"v{upper.bottom + ARROWHEAD - lower.top:.1f}"
+    return Arrow(start, course, (start[0], upper.bottom), upward=True)
 
 
 def _towards(parent: Box, plate: Box) -> Arrow:

@@ -1,13 +1,9 @@
 """Exact inference by variable elimination, behind `priora.Network`."""
 
-from priora.engine.assignments import Assignment
 from priora.engine.core import Engine
 from priora.engine.cpts import flatten
 from priora.engine.evidence import Encoder
 from priora.engine.graph import Graph
-from priora.engine.sensitivity import Sensitivity
-
-__all__ = ["Assignment", "Sensitivity", "warm"]
 
 
 def warm() -> None:

@@ -50,7 +50,7 @@ class Engine:
     ) -> tuple[Floats, Floats]:
         """The answer for each row of evidence, or their sum by `weights`, and each row's log
         probability. Without `exact_probability`, that only tells whether it is -inf."""
-        targets, axes, exact_probability, maximise, size = query
+        targets, axes, exact_probability, maximise, size = query  # faster than `*query` in the call
         codes, flags, likelihoods = evidence.codes, evidence.flags, evidence.likelihoods
         answers = np.zeros((len(codes) if weights is _NO_WEIGHTS else 1, size))
         logs = np.empty(len(codes))
@@ -76,11 +76,8 @@ class Engine:
                 f"Row {row} holds a code that is neither a state's index nor -1.", fields=["codes"]
             )
         name = self.graph.names[widest]
-        raise self.too_large(
-            need * _ENTRY_BYTES,
-            f"summing over {name!r} ties {width} other variables together",
-            [name],
-        )
+        cause = f"summing over {name!r} ties {width} other variables together"
+        raise self.too_large(need * _ENTRY_BYTES, cause, [name])
 
     def answer(self, query: Query, evidence: Evidence) -> tuple[Floats, float]:
         """`solve` for one row, which must be possible."""

@@ -99,10 +99,8 @@ class Encoder:
         for name, value in _items(findings, "evidence"):
             number = self.graph.number(name)
             if isinstance(value, list | tuple | set | frozenset):
-                flags[number], logs[self.graph.span(name)] = (
-                    HAS_LIKELIHOOD,
-                    self._one_of(name, value),
-                )
+                flags[number] = HAS_LIKELIHOOD
+                logs[self.graph.span(name)] = self._one_of(name, value)
             else:
                 codes[0, number] = self.code(name, value)
         for name, weights in _items(likelihoods, "likelihoods"):
@@ -120,7 +118,7 @@ class Encoder:
         return Evidence(codes, flags, logs)
 
     def rows(self, codes: NDArray[np.integer[Any]], likelihoods: Floats | None = None) -> Evidence:
-        """Evidence that is already encoded. The kernel checks each against its variable.
+        """Evidence that is already encoded. The kernel checks each code against its variable.
 
         `likelihoods` has the same rows, and a weight for every state of every variable.
         """

@@ -22,7 +22,7 @@ def d_separated(
     graph: Graph, first: Sequence[str], second: Sequence[str], given: Sequence[str]
 ) -> bool:
     """A variable in `given` is separated from everything. Any other is connected to itself."""
-    moral = _ancestral_moral_graph(_dag(graph), [*first, *second, *given])
+    moral = nx.moral_graph(_dag(graph).subgraph(graph.ancestors([*first, *second, *given])))
     moral.remove_nodes_from(given)
     return all(
         component.isdisjoint(first) or component.isdisjoint(second)
@@ -44,7 +44,7 @@ def adjustment_set(
     dag = _dag(graph)
     ineligible = {treatment, outcome, *unmeasured, *nx.descendants(dag, treatment)}
     dag.remove_edges_from(list(dag.out_edges(treatment)))  # leaves only the back-door paths
-    moral = _ancestral_moral_graph(dag, [treatment, outcome])
+    moral = nx.moral_graph(dag.subgraph(graph.ancestors([treatment, outcome])))
 
     def blocks(names: set[str]) -> bool:
         return not nx.has_path(nx.restricted_view(moral, names, []), treatment, outcome)
@@ -60,8 +60,3 @@ def adjustment_set(
 
 def _dag(graph: Graph) -> nx.DiGraph[str]:
     return nx.DiGraph({name: list(graph.parents[name]) for name in graph.names}).reverse()
-
-
-def _ancestral_moral_graph(dag: nx.DiGraph[str], names: Sequence[str]) -> nx.Graph[str]:
-    layers = nx.bfs_layers(dag.reverse(copy=False), list(names))
-    return nx.moral_graph(dag.subgraph(name for layer in layers for name in layer))

@@ -68,9 +68,8 @@ class Mixture:
         for child in self._order[nodes["parent"][self._order] < top][::-1].tolist():
             parent, own, start = nodes[["parent", "states", "table"]][child]
             marginal = given[first[parent] : first[parent + 1]]
-            table = self._entries[start : start + len(marginal) * own].reshape(
-                len(marginal), own, -1
-            )
+            rows = self._entries[start : start + len(marginal) * own]
+            table = rows.reshape(len(marginal), own, -1)
             given[first[child] : first[child + 1]] = np.einsum("pc,psc->sc", marginal, table)
         within = normalised(self._prior.reshape(self._shape))
         marginals: Floats = np.einsum("skh,kh->sk", given.reshape(-1, *self._shape), within)
@@ -117,10 +116,8 @@ def _solve(
 ) -> None:
     """Each row's posterior, summed into as many equal runs of components as `answers` has."""
     top, components = len(order), len(prior)
-    messages, has_message = (
-        np.empty((nodes[top].message + 2, components)),
-        np.zeros(top + 1, np.bool_),
-    )
+    messages = np.empty((nodes[top].message + 2, components))
+    has_message = np.zeros(top + 1, np.bool_)
     product, logs = messages[nodes[top].message], np.empty(components)
     min_log_prior = np.log(prior[prior > 0].min())
     for row in range(len(spans)):
@@ -155,10 +152,8 @@ def _solve_sequence(
 ) -> None:
     """A move changes one tree's message. `logs` keeps each at its tree's start in `order`."""
     top, components = len(order), len(prior)
-    messages, has_message = (
-        np.empty((nodes[top].message + 2, components)),
-        np.zeros(top + 1, np.bool_),
-    )
+    messages = np.empty((nodes[top].message + 2, components))
+    has_message = np.zeros(top + 1, np.bool_)
     product, total, shown = messages[nodes[top].message], np.log(prior), np.full_like(spans, -1)
     logs = np.zeros((top, components))
     for step in range(-top, len(moves)):  # the first steps show each finding

@@ -38,9 +38,8 @@ def sensitivity(
 ) -> list[Sensitivity]:
     """The `limit` entries with the steepest derivatives other than zero."""
     graph, number = engine.graph, engine.graph.number(target)
-    posterior, log_evidence = engine.answer(
-        graph.query([[target]], exact_probability=True), evidence
-    )
+    query = graph.query([[target]], exact_probability=True)
+    posterior, log_evidence = engine.answer(query, evidence)
     if evidence.codes[0, number] >= 0:
         return []
     both = evidence.take([0, 0])

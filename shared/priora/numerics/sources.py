@@ -32,9 +32,8 @@ def source_digest(function: Callable[..., Any]) -> str:
             reached.add(name)
             stack += _uses(*name)
     modules = sorted({module for module, _ in reached})
-    return hashlib.sha256(b"".join(map(_source, modules))).hexdigest()[
-        :12
-    ]  # short, for a file name
+    digest = hashlib.sha256(b"".join(map(_source, modules))).hexdigest()
+    return digest[:12]  # short, for a file name
 
 
 @cache

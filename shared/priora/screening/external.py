@@ -124,11 +124,7 @@ def _absent(codebook: Codebook, frame: pd.DataFrame) -> Iterator[Caution]:
 
 
 def _invalid_values(
-    cells: pd.Series,
-    values: Floats,
-    variable: Variable,
-    invalid: InvalidCell,
-    outcome: str,
+    cells: pd.Series, values: Floats, variable: Variable, invalid: InvalidCell, outcome: str
 ) -> Caution:
     """Names the rows of the cells that `variable` refused, which are among those read as NaN."""
     unknown = cells[np.isnan(values)]

@@ -29,6 +29,9 @@ class IntegerStatistics:
         self.distinct, self.sizes = np.unique(numbers, return_counts=True)
         self.ties = np.count_nonzero(self.sizes > 1)
         self.consecutive = np.count_nonzero(np.diff(self.distinct) == 1)
+        # Under a smooth density, two values tie half as often as they differ by one.
+        self.expected_ties = float(self.consecutive / 2)
+        self.is_balanced = bool(self.sizes.min() == self.sizes.max())
 
     @classmethod
     def of(cls, numbers: Floats) -> Self | None:
@@ -41,11 +44,6 @@ class IntegerStatistics:
     @property
     def is_coarse(self) -> bool:
         return bool(len(self.distinct) < MIN_DISTINCT or self.sizes.max() / self.rows > MAX_SHARE)
-
-    @property
-    def expected_ties(self) -> float:
-        """Under a smooth density, two values tie half as often as they differ by one."""
-        return float(self.consecutive / 2)
 
     @property
     def digits(self) -> int:
@@ -64,10 +62,6 @@ class IntegerStatistics:
         uniform = (self.distinct - self.distinct[0]) / np.ptp(self.distinct)
         empirical = (self.sizes.cumsum() - self.sizes / 2) / self.rows
         return bool(np.abs(empirical - uniform).max() < 0.13)
-
-    @property
-    def is_balanced(self) -> bool:
-        return bool(self.sizes.min() == self.sizes.max())
 
     @property
     def is_serial(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import rel_entr
 
 from priora.codebook import Category, Codebook, Variable
 from priora.codebook.column_names import words_in
@@ -86,11 +87,8 @@ def leak_cautions(codebook: Codebook, values: Floats, labels: Indices) -> Iterat
         )
         yield Caution("follow_up", message, (name,))
     areas = _univariate_aucs(codebook, values, labels).max(axis=1)
-    names = list(codebook.position)
-    strong = sorted(
-        (-area, name) for area, name in zip(areas, names, strict=True) if area >= _NEAR_PERFECT_AUC
-    )
-    if strong:
+    named = zip(areas, codebook.position, strict=True)
+    if strong := sorted((-area, name) for area, name in named if area >= _NEAR_PERFECT_AUC):
         best, columns = -strong[0][0], tuple(name for _, name in strong)
         yield Caution(
             "near_perfect",
@@ -115,11 +113,8 @@ def _univariate_aucs(codebook: Codebook, values: Floats, labels: Indices) -> Flo
     classes = len(codebook.target.states)
     members = [np.flatnonzero(labels == k) for k in range(classes)]
     rows = np.concatenate([each[:: len(each) // _ROWS_PER_CLASS + 1] for each in members])
-    judged = [
-        k
-        for k in range(classes)
-        if MIN_CLASS_ROWS <= len(members[k]) <= len(labels) - MIN_CLASS_ROWS
-    ]
+    sizes = np.bincount(labels, minlength=classes)
+    judged = np.flatnonzero(np.minimum(sizes, len(labels) - sizes) >= MIN_CLASS_ROWS)
     outcomes = {k: labels[rows] == k for k in (judged[:1] if classes == 2 else judged)}
     areas = np.full((len(codebook.findings), classes), 0.5)
     for column, finding in enumerate(codebook.findings):
@@ -166,6 +161,4 @@ def _uneven_recording(
 def _is_significant(table: NDArray[np.int64], tests: int) -> bool:
     """A likelihood-ratio test of independence in a 2 by 2 table, with Bonferroni's correction."""
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    filled = table > 0
-    log_ratio = table[filled] @ np.log(table[filled] / expected[filled])
-    return bool(log_ratio > np.log(_MIN_LIKELIHOOD_RATIO * tests))
+    return bool(rel_entr(table, expected).sum() > np.log(_MIN_LIKELIHOOD_RATIO * tests))

@@ -102,12 +102,8 @@ def screen(frame: pd.DataFrame, study: Study) -> Screening:
         *unlabelled(len(frame) - len(rows), study.target),
         *map(_invalid_values, invalid_cells),
     )
-    counts = {
-        "total": len(frame),
-        "used": len(rows),
-        "unlabelled": len(frame) - len(rows),
-        **duplicates.counts(),
-    }
+    counts = {"total": len(frame), "used": len(rows), "unlabelled": len(frame) - len(rows)}
+    counts |= duplicates.counts()
     return Screening(
         study, codebook, rows, values, labels, groups, group, counts, invalid_cells, cautions
     )

@@ -54,10 +54,8 @@ def read_arff(file: IO[bytes], options: TableOptions, limits: TableLimits) -> It
         names = [attribute.name for attribute in attributes]
         filled = (Row(number, _cells(number, line, attributes)) for number, line in lines)
         for block in blocks_of(names, filled):
-            columns = [
-                _column(block, *each) for each in zip(block.columns, attributes, strict=True)
-            ]
-            yield replace(block, columns=columns)
+            pairs = zip(block.columns, attributes, strict=True)
+            yield replace(block, columns=[_column(block, *pair) for pair in pairs])
 
 
 def _attributes(lines: Lines, limits: TableLimits) -> list[Attribute]:
@@ -84,9 +82,8 @@ def _attributes(lines: Lines, limits: TableLimits) -> list[Attribute]:
                     "where the type is numeric, string, date or a list of states in braces, and "
                     "`@data` before the rows."
                 )
-        attributes.append(
-            Attribute(text(_unquoted(name)) or unnamed(len(attributes)), states, zero)
-        )
+        name = text(_unquoted(name)) or unnamed(len(attributes))
+        attributes.append(Attribute(name, states, zero))
         limits.check(columns=len(attributes))
     raise InvalidInput("The file has no `@data` line. Save it again from WEKA, or as CSV.")
 

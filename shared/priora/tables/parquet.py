@@ -47,12 +47,8 @@ def _blocks(file: IO[bytes], limits: TableLimits) -> Iterator[Block]:
         table = pa.Table.from_batches([batch])
         while any(map(pa.types.is_struct, table.schema.types)):
             table = table.flatten()
-        names = [
-            unnamed(position)
-            if name.startswith("__index_level_")
-            else text(name) or unnamed(position)
-            for position, name in enumerate(table.column_names)
-        ]
+        written = ("" if name.startswith("__index_level_") else name for name in table.column_names)
+        names = [text(name) or unnamed(position) for position, name in enumerate(written)]
         refuse_repeats(names, "The file")
         columns = [column.chunk(0) for column in table.columns]
         unpacked += sum(map(_text_bytes, columns))

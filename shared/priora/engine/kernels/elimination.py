@@ -367,9 +367,8 @@ def _rescale(factor: Record, arena: Floats) -> float:
             arena[unsigned(base + i)] -= highest
         factor.min_positive = np.exp(lowest - highest)
         return highest
-    if (
-        _RESCALE_BELOW < highest <= 1.0 and factor.end > factor.first
-    ):  # nothing reads a root's message
+    # Nothing reads a root's message, so its whole value must go into the divisor.
+    if _RESCALE_BELOW < highest <= 1.0 and factor.end > factor.first:
         factor.min_positive = lowest
         return 0.0
     scale = 1.0 / highest
