@@ -133,10 +133,14 @@ def schedule(
     if off:
         t.show(client.call("DELETE", *path), as_json, "The schedule is removed.")
         return
-    if (filename or promote) and not every_hours:
+    if (filename or promote) and every_hours is None:
         raise InvalidInput("Give --every-hours too: a schedule is set as a whole.")
     settings = {"every_hours": every_hours, "filename": filename, "promote": promote}
-    found = client.call("PUT", *path, json=settings) if every_hours else client.call("GET", *path)
+    found = (
+        client.call("GET", *path)
+        if every_hours is None
+        else client.call("PUT", *path, json=settings)
+    )
     t.show_items([found], "every_hours filename promote next_at", as_json, "")
 
 

@@ -95,6 +95,8 @@ def _flatten(messages: Any, path: str = "") -> dict[str, str]:
         return {path: messages if isinstance(messages, str) else " ".join(map(str, messages))}
     flat: dict[str, str] = {}
     for key, inner in messages.items():
-        wrapper = key == "_schema" or (key in ("key", "value") and path)
+        # A Dict field nests each entry's messages under these, whatever the entry is called.
+        is_entry = isinstance(inner, Mapping) and inner.keys() <= {"key", "value"}
+        wrapper = key == "_schema" or (key in ("key", "value") and path and not is_entry)
         flat |= _flatten(inner, path if wrapper else f"{path}.{key}".removeprefix("."))
     return flat

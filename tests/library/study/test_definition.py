@@ -73,3 +73,11 @@ def test_a_file_that_is_no_study_is_refused(tmp_path, text, words):
     (tmp_path / "study.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(InvalidInput, match=words):
         read_study(tmp_path / "study.yaml")
+
+
+@pytest.mark.parametrize("name", ["age", "value", "key"])
+def test_an_error_names_its_variable_whatever_that_is_called(name):
+    with pytest.raises(InvalidInput) as refusal:
+        load_study({"model": "m", "target": "y", "variables": {name: {"cuts": "x"}}})
+
+    assert refusal.value.fields == (f"variables.{name}.cuts",)
