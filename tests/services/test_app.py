@@ -5,15 +5,17 @@ import sys
 
 import pytest
 
-from priora.errors import InvalidInput
+from priora import diagnosis
+from priora.errors import InvalidInput, Unavailable
 from priora.registry import Registry
 from priora.registry.migrations import migrate
+from priora.registry.versions import Version
 from priora.runtime.home import new_secret
 from priora.runtime.settings import Settings
 from priora_api.app import create_app
 from priora_api.auth.principal import Principal
 from priora_api.inference import InferenceClient
-from priora_api.predictions.service import PredictionRequest, PredictionService
+from priora_api.predictions.service import EXTRAS, PredictionRequest, PredictionService
 
 
 def imported_by(module):
@@ -46,7 +48,14 @@ def test_the_prediction_service_answers_and_stores_without_flask(platform, api, 
     assert api.get(f"/v1/predictions/{reply['id']}")["caller"] == "laboratory"
     with pytest.raises(InvalidInput, match="no field 'firts'"):
         service.predict(laboratory, PredictionRequest(version=version, record={"firts": "yes"}))
+    unknown = Version(model=screening, number=2, origin="none", format=1, files=version.files)
+    with pytest.raises(Unavailable, match="differ in release or stores"):
+        service.predict(laboratory, PredictionRequest(version=unknown, record={}))
     assert "flask" not in imported_by(PredictionService.__module__)
+
+
+def test_the_gateway_offers_every_extra_that_the_library_has():
+    assert list(EXTRAS) == list(diagnosis.EXTRAS)
 
 
 def test_two_applications_in_one_process_keep_to_their_own_stores(tmp_path):

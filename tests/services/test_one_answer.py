@@ -11,7 +11,7 @@ from pgmpy.readwrite import XDSLReader
 
 from priora import demo
 from priora.formats import FORMATS, loads
-from tests.library.formats.test_writing import PYAGRUM_FORMATS
+from tests.library.serialization.test_writing import PYAGRUM_FORMATS
 from tests.services.adapters.charts import (
     GLUCOSE,
     STUDY,

@@ -8,7 +8,7 @@ import orjson
 import urllib3
 from pydantic_core import to_json
 
-from priora.errors import Unauthenticated, Unavailable
+from priora.errors import NotFound, Unauthenticated, Unavailable
 from priora.registry.versions import Version
 from priora.runtime import logs, problems
 from priora.runtime.settings import Settings
@@ -72,4 +72,6 @@ class InferenceClient:
             return document
         if isinstance(refusal := problems.error_of(document), Unauthenticated):
             raise Unavailable("The gateway and the inference service have different tokens.")
+        if isinstance(refusal, NotFound):  # the gateway names only what exists
+            raise Unavailable("The gateway and the inference service differ in release or stores.")
         raise refusal

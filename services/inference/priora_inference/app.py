@@ -21,9 +21,9 @@ from priora_inference.graph import graph, table
 from priora_inference.model_cache import ModelCache
 from priora_inference.questions import QUESTIONS, Answer
 
-_HEAVY_AT_ONCE = 4
+_MAX_HEAVY_QUERIES = 4
 """Each may use the whole memory budget, so this bounds the process's memory."""
-_LIGHT_BYTES = 2**22
+_HEAVY_QUERY_BYTES = 2**22
 """At this size, even a full thread pool of questions needs only about a gigabyte."""
 _UNBOUNDED = ("joint", "most-probable", "sample")  # their cost depends on the request
 
@@ -33,7 +33,7 @@ def create_app(settings: Settings) -> Flask:
     expected = f"Bearer {settings.inference_token.get_secret_value()}".encode()
     registry = Registry(settings)
     models = ModelCache(registry.versions, settings.cache_bytes, settings.max_question_bytes)
-    heavy_slots = threading.Semaphore(_HEAVY_AT_ONCE)
+    heavy_slots = threading.Semaphore(_MAX_HEAVY_QUERIES)
     compile_exclusively(warm)  # compiles the kernels before any request or probe is served
     app = ServiceApp(__name__, registry.check)
     app.request_id_pattern = re.compile(r"[\w.:,-]+", re.ASCII)  # a batch lists all its requests
@@ -58,7 +58,7 @@ def create_app(settings: Settings) -> Flask:
             raise Unavailable("The gateway and the inference service are of different releases.")
         if classifier := arguments.pop("classifier", None):
             arguments["baseline"] = models.baseline(name, number, classifier)
-        heavy = question in _UNBOUNDED or model.network.worst_case_bytes() > _LIGHT_BYTES
+        heavy = question in _UNBOUNDED or model.network.worst_case_bytes() > _HEAVY_QUERY_BYTES
         with heavy_slots if heavy else nullcontext():
             return json_reply(_HANDLERS[question](model, **arguments))
 

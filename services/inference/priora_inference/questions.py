@@ -171,7 +171,7 @@ def _knot_likelihoods(model: Model, evidence: Mapping[str, Any]) -> dict[str, li
         finding = _variable(model, name)
         if isinstance(finding, Measurement) and finding.knots and raw != []:
             extents = [finding.parse(each) for each in (raw if isinstance(raw, list) else [raw])]
-            if (weights := model.weights_of(name, np.array(extents))).min() < 1:
+            if (weights := model.soft_evidence_for(name, np.array(extents))).min() < 1:
                 found[name] = weights.tolist()
     return found
 

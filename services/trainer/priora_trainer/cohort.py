@@ -13,7 +13,7 @@ from priora.scores.design_effect import row_weights
 from priora.screening import Screening
 from priora.study.validation import Validation
 
-_MAX_PATIENT_SIZE = 10  # a group of a greater effective size is taken for a site
+_MAX_ROWS_PER_PATIENT = 10  # a group of a greater effective size is taken for a site
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,13 @@ class Cohort:
         return float(1 / self.weights.mean())
 
     @cached_property
-    def by_patient(self) -> Self:
+    def with_sites_ungrouped(self) -> Self:
         """The cohort for inner folds, in which each row of a site is its own group.
 
         The model is served at the same sites, so holding out whole ones would wrongly penalise
         findings that differ between them.
         """
-        is_site = np.bincount(self.groups, self.weights)[self.groups] > _MAX_PATIENT_SIZE
+        is_site = np.bincount(self.groups, self.weights)[self.groups] > _MAX_ROWS_PER_PATIENT
         if not is_site.any():
             return self
         alone = self.groups.max() + 1 + np.arange(len(self))

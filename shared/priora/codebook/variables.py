@@ -68,7 +68,7 @@ class Category:
         )
 
     def parse(self, raw: object) -> tuple[float, float]:
-        """The same, as a range of one value."""
+        """The state's index as an interval of one value."""
         value = self.read(raw)
         return value, value
 
@@ -91,7 +91,7 @@ class Category:
 
     @cached_property
     def _loose(self) -> dict[bool, dict[str, float]]:
-        """Folded spellings, with padding and then without. One that fits two finds neither."""
+        """Normalised spellings, with leading zeros and then without. Ambiguous ones are dropped."""
 
         def loosely(keep_padding: bool) -> dict[str, float]:
             fits = defaultdict(set)
@@ -112,9 +112,9 @@ class Measurement:
     `blank` names one more state, after the bins, for which a table's empty cell stands. `monotone`
     is 1 if the positive class's risk may only rise with the value, and -1 if it may only fall.
 
-    With `knots`, the states are those values, and a model shares any other value between its two
-    neighbours. The cuts then lie halfway between the knots, and serve only for counting patients.
-    `ties` has the part of each knot's patients with just its value, which tells `>2` from `>=2`.
+    With `knots`, the states are those values, and a model interpolates between adjacent
+    knots. The cuts then lie halfway between the knots, and serve only for counting patients.
+    `ties` is the fraction of each knot's weight exactly at its value: it tells `>2` from `>=2`.
     """
 
     name: str
@@ -157,7 +157,7 @@ class Measurement:
         return self._parse_text(raw)
 
     def read(self, raw: object) -> float:
-        """The same as one number."""
+        """The interval that `parse` gives, as one number."""
         return point_value(*self.parse(raw))
 
     def allowed(self, raw: object) -> range:

@@ -74,7 +74,9 @@ def _coalition_values(
     diagnosis: Diagnosis, columns: NDArray[np.intp], toggles: NDArray[np.intp]
 ) -> Floats:
     """v(all findings), and then v after each toggle, which hides or restores one finding."""
-    posteriors = diagnosis.model.posteriors_along(diagnosis.patient.spans, columns.take(toggles))
+    posteriors = diagnosis.model.posteriors_after_toggles(
+        diagnosis.patient.spans, columns.take(toggles)
+    )
     return diagnosis.model.at_prevalence(posteriors, diagnosis.prevalence)
 
 

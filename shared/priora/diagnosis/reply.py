@@ -72,7 +72,7 @@ def diagnose_parsed(
         )
     shares = None if prevalence is None else read_prevalence(model, prevalence)
     extras = [extra for extra in EXTRAS if extra in include] if include else []
-    return _Options(model, extras, shares, baseline).answer(records, spans_of(model, records))
+    return _Diagnoser(model, extras, shares, baseline).answer(records, spans_of(model, records))
 
 
 def warm() -> None:
@@ -82,7 +82,7 @@ def warm() -> None:
         diagnose(model, [{"finding": "yes"}], include=EXTRAS)
 
 
-class _Options(NamedTuple):
+class _Diagnoser(NamedTuple):
     model: Model
     include: Sequence[str]
     prevalence: Floats | None
@@ -101,8 +101,8 @@ class _Options(NamedTuple):
         if self.baseline is None:
             posteriors = model.posteriors(spans)
         else:
-            wide = is_wide(spans)
-            spans = np.where(wide[:, :, None], model.no_findings, spans)
+            censored = is_wide(spans)
+            spans = np.where(censored[:, :, None], model.no_findings, spans)
             posteriors = self.baseline.probabilities(values_of(records, spans))
         served = model.at_prevalence(posteriors, self.prevalence)
         conflict_warnings, classes = conflicts(model, spans), codebook.target.states
@@ -127,8 +127,8 @@ class _Options(NamedTuple):
             }
             if decide:
                 decide(result)
-            if self.baseline is not None and wide[row].any():
-                names = list(compress(codebook.position, wide[row]))
+            if self.baseline is not None and censored[row].any():
+                names = list(compress(codebook.position, censored[row]))
                 message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
                 result["warnings"].append(warning("bound_not_used", names, message))
             if self.include:

@@ -39,7 +39,7 @@ def conflicts(model: Model, spans: Floats) -> dict[int, dict[str, Any]]:
     The exact measure is computed only for rows whose naive Bayes approximation exceeds half the
     limit.
     """
-    if (table := model.likelihoods_and_shares) is None:
+    if (table := model.likelihoods_and_marginals) is None:
         message = "The network is too large to check the findings for conflict."
         return {row: warning("conflict_not_checked", [], message) for row in range(len(spans))}
     marginals, limit = model.states.sums(table, spans), model.conflict_limit
@@ -56,7 +56,7 @@ def conflicts(model: Model, spans: Floats) -> dict[int, dict[str, Any]]:
 def conflict(model: Model, spans: Floats) -> Floats:
     """Jensen's conflict measure, ln(product of P(finding) / P(all findings)). It is NaN if the
     findings are impossible or the network is too large."""
-    if (table := model.likelihoods_and_shares) is None:
+    if (table := model.likelihoods_and_marginals) is None:
         return np.full(len(spans), np.nan)
     chances = model.states.sums(table[:, -1:].copy(), spans)[:, :, 0]
     apart, together = np.log(chances + (chances == 0)).sum(axis=1), model.log_probabilities(spans)

@@ -75,7 +75,7 @@ class Mixture:
         marginals: Floats = np.einsum("skh,kh->sk", given.reshape(-1, *self._shape), within)
         return marginals
 
-    def posteriors_along(self, spans: Floats, moves: Indices) -> Floats:
+    def posteriors_after_toggles(self, spans: Floats, moves: Indices) -> Floats:
         """The posterior of one row, then again after each move, which toggles a finding."""
         answers = np.empty((len(moves) + 1, self._shape[0]))
         _solve_sequence(self._nodes, self._order, self._entries, self._prior, spans, moves, answers)

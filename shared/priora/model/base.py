@@ -1,4 +1,9 @@
-"""The protocol of a served model, and its implementation for a plain network."""
+"""The protocol of a served model, and its implementation for a plain network.
+
+Evidence is an array of `spans`, of shape (rows, findings, 2). A span is an interval over one
+finding's states, which can express a state, a bound, or soft evidence between two knots.
+`states.py` defines it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -39,7 +44,7 @@ class Decision:
 
 
 class RecordPosterior:
-    """One record's `spans`, findings by 2, and its posterior at the cohort's prevalence."""
+    """One record's spans, shape (findings, 2), and its posterior at the cohort's prevalence."""
 
     def __init__(self, model: Model, spans: Floats, posterior: Floats) -> None:
         self.model, self.spans, self.posterior = model, spans, posterior
@@ -65,8 +70,8 @@ class Model:
     """
 
     kind: ClassVar[str] = "network"
-    is_its_network: ClassVar[bool] = True
-    """False only for versions of format 1 with post-hoc calibration."""
+    has_posthoc_calibration: ClassVar[bool] = False
+    """True only for versions of format 1 whose answer is not their network's posterior."""
 
     codebook: Codebook
     network: Network
@@ -94,17 +99,16 @@ class Model:
         return np.concatenate([self.posteriors(self.spans(block)) for block in blocks])
 
     def spans(self, values: Floats, highs: Floats | None = None) -> Floats:
-        """Values as evidence. Where `highs` is not NaN, it and the value are a bound's ends."""
-        return self.states.spans(values, highs, self._shares)
+        """Converts values to spans. With `highs`, each value is the lower end of an interval."""
+        return self.states.spans(values, highs, self._state_marginals)
 
-    def weights_of(self, name: str, extents: Floats) -> Floats:
-        """A likelihood over a finding's states, if any one of some values or bounds holds.
-
-        `extents` has the least and the greatest value of each.
-        """
+    def soft_evidence_for(self, name: str, intervals: Floats) -> Floats:
+        """A likelihood over a finding's states, for a union of `intervals`, shape (n, 2)."""
         column = self.codebook.position[name]
         own = StateIndex(self.codebook.findings[column : column + 1])
-        spans = own.spans(extents[:, :1], extents[:, 1:], self._shares[self.states.of(column)])
+        spans = own.spans(
+            intervals[:, :1], intervals[:, 1:], self._state_marginals[self.states.of(column)]
+        )
         return np.minimum(sum(map(own.weights, spans), np.zeros(len(own))), 1)
 
     # The protocol
@@ -113,7 +117,7 @@ class Model:
         """P(class | evidence), rows by classes."""
         return self.network.posteriors_of_codes(self.codebook.target.name, *self.evidence(spans))
 
-    def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
+    def posteriors_after_toggles(self, spans: Floats, toggles: Indices) -> Floats:
         """The posterior, then that after each toggle, which hides or restores one finding."""
         hidden, step = np.zeros((1, len(spans)), bool), _SPANS_PER_BLOCK // (len(spans) + 1) + 1
         answers = [self.posteriors(spans[None])]
@@ -123,16 +127,16 @@ class Model:
             answers.append(self.posteriors(np.where(hidden[:, :, None], UNKNOWN, spans)))
         return np.concatenate(answers)
 
-    def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:
+    def posteriors_after(self, record: RecordPosterior, states: Indices) -> Floats:
         """The posterior after observing each of these states of unknown findings."""
-        return normalised(patient.likelihoods[states] * patient.posterior)
+        return normalised(record.likelihoods[states] * record.posterior)
 
     def log_probabilities(self, spans: Floats) -> Floats:
         """The log probability of each row's findings."""
         return self.network.log_probabilities_of_codes(*self.evidence(spans))
 
-    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats | None:
-        """Classes by the ends of a 90% interval, or None if the model has no counts."""
+    def interval(self, record: RecordPosterior, prevalence: Floats | None) -> Floats | None:
+        """Lower and upper 90% bounds, shape (classes, 2), or None if the model has no counts."""
         return None
 
     # Derived from the codebook and the network
@@ -181,7 +185,7 @@ class Model:
         return self.likelihoods_given(self.no_findings)
 
     @cached_property
-    def likelihoods_and_shares(self) -> Floats | None:
+    def likelihoods_and_marginals(self) -> Floats | None:
         """`likelihoods`, floored so that logarithms are finite, and the marginal P(state) as a last
         column. None if they exceed the memory budget."""
         try:
@@ -211,7 +215,7 @@ class Model:
         return codes, likelihoods if len(likelihoods) else None
 
     @cached_property
-    def _shares(self) -> Floats:
+    def _state_marginals(self) -> Floats:
         """Marginal P(state). Only knots need it, and it may exceed the memory budget."""
         return self.likelihoods @ self.base_rate if self.states.has_knots else np.empty(0)
 

@@ -25,13 +25,13 @@ class CountedModel(Model):
     rows_per_patient: float = 1.0
     power: float = 1.0
 
-    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats:
+    def interval(self, record: RecordPosterior, prevalence: Floats | None) -> Floats:
         """The delta method, with an independent Dirichlet posterior for each row of each table.
 
         A log probability's gradient in log t, for an entry t, is its expected count g. A row of n
         patients adds sum((g - t sum(g))^2 / (t n)) to the variance. A given prevalence is exact.
         """
-        network, served = self.network, self.at_prevalence(patient.posterior, prevalence)
+        network, served = self.network, self.at_prevalence(record.posterior, prevalence)
         entries = flat(network.tables, network)
         widths = np.concatenate(
             [np.full(t.size // t.shape[-1], t.shape[-1]) for t in network.tables.values()]
@@ -41,21 +41,21 @@ class CountedModel(Model):
             totals = np.add.reduceat(cells, np.cumsum(widths) - widths, axis=-1)
             return np.repeat(totals, widths, axis=-1)
 
-        gradients = self.power * self._expected_counts(patient.spans, served)
+        gradients = self.power * self._expected_counts(record.spans, served)
         if power_of_prior := (prevalence is None) - self.power:
             gradients += power_of_prior * self._expected_counts(self.no_findings, served)
-        patients = row_totals(self._pseudo_counts(patient))
+        patients = row_totals(self._pseudo_counts(record))
         deviations = np.sqrt(np.where(entries > 0, entries * patients, np.inf))
         roots = (gradients - row_totals(gradients) * entries) / deviations
         return interval_ends(served, log_odds_variances(served, roots @ roots.T))
 
-    def _pseudo_counts(self, patient: RecordPosterior) -> Floats:
+    def _pseudo_counts(self, record: RecordPosterior) -> Floats:
         """The Dirichlet parameters: effective counts, plus 1/2 each (Jeffreys' prior).
 
         A bound splits a childless finding in two, so its states share the prior of a binary one.
         """
         network, prior = self.network, dict.fromkeys(self.counts, 0.5)
-        for column in np.flatnonzero(is_wide(patient.spans)).tolist():
+        for column in np.flatnonzero(is_wide(record.spans)).tolist():
             finding = self.codebook.findings[column]
             if not any(finding.name in parents for parents in network.parents.values()):
                 prior[finding.name] = 1 / len(finding.states)

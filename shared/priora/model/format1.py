@@ -34,13 +34,13 @@ class TemperedModel(CountedModel):
     """The posterior is proportional to prior * likelihood ** `power`."""
 
     kind = "tempered, format 1"
-    is_its_network = False
+    has_posthoc_calibration = True
 
     def posteriors(self, spans: Floats) -> Floats:
         return self._tempered(super().posteriors(spans))
 
-    def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:
-        return self._tempered(patient.likelihoods[states] * super().posteriors(patient.spans[None]))
+    def posteriors_after(self, record: RecordPosterior, states: Indices) -> Floats:
+        return self._tempered(record.likelihoods[states] * super().posteriors(record.spans[None]))
 
     def _tempered(self, posteriors: Floats) -> Floats:
         prior = self.base_rate
@@ -58,7 +58,7 @@ class ScorecardModel(Model):
     """
 
     kind = "scorecard, format 1"
-    is_its_network = False
+    has_posthoc_calibration = True
 
     counts: Mapping[str, Floats]
     rows_per_patient: float
@@ -67,24 +67,24 @@ class ScorecardModel(Model):
     def posteriors(self, spans: Floats) -> Floats:
         return self._served(self._points(spans).sum(axis=1))
 
-    def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
+    def posteriors_after_toggles(self, spans: Floats, toggles: Indices) -> Floats:
         points, order = self._points(spans[None])[0], toggles.argsort(kind="stable")
         earlier = np.empty_like(toggles)
         earlier[order] = np.arange(len(toggles)) - toggles[order].searchsorted(toggles[order])
         changes = np.where(earlier % 2, 1, -1)[:, None] * points[toggles]
         return self._served(np.vstack([points.sum(axis=0), changes]).cumsum(axis=0))
 
-    def posteriors_after(self, patient: RecordPosterior, states: Indices) -> Floats:
-        totals = self._points(patient.spans[None]).sum(axis=1)
+    def posteriors_after(self, record: RecordPosterior, states: Indices) -> Floats:
+        totals = self._points(record.spans[None]).sum(axis=1)
         return self._served(totals + self._state_points[states])
 
-    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats:
+    def interval(self, record: RecordPosterior, prevalence: Floats | None) -> Floats:
         """The delta method, plus a residual variance on the probability scale."""
-        covariance, residual_variance = self._uncertainty(patient.spans)
+        covariance, residual_variance = self._uncertainty(record.spans)
         if prevalence is None:
             patients = self.counts[self.codebook.target.name] / self.rows_per_patient
             covariance += np.diag(1 / (patients + 0.5))
-        p, served = patient.posterior, self.at_prevalence(patient.posterior, prevalence)
+        p, served = record.posterior, self.at_prevalence(record.posterior, prevalence)
         others = 1 - np.eye(len(p))
         q, rest = others @ p, others @ served
         sampling = interval_ends(p, log_odds_variances(served, covariance)).T - p

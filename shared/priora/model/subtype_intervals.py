@@ -38,16 +38,16 @@ class SubtypeIntervals:
         self._places = fit.places(states)
         self._base_rate_covariance = np.diag(1 / (fit.class_rows / fit.rows_per_patient + 0.5))
 
-    def of(self, patient: RecordPosterior, served: Floats, *, certain_prior: bool) -> Floats:
+    def of(self, record: RecordPosterior, served: Floats, *, certain_prior: bool) -> Floats:
         """Classes by low and high, around the `served` probabilities."""
-        known = patient.spans[:, 1] > 0
+        known = record.spans[:, 1] > 0
         explained, table_variances, ratios = _by_finding(
             self._states.first,
-            self._states.weights(patient.spans),
+            self._states.weights(record.spans),
             known,
-            patient.likelihoods,
-            patient.posterior,
-            patient.model.base_rate,
+            record.likelihoods,
+            record.posterior,
+            record.model.base_rate,
             self._likelihoods,
             self._scores,
             self._fit.ratios,
@@ -55,7 +55,7 @@ class SubtypeIntervals:
         )
         explained *= known.any()
         # The intercept's variance holds the base rate's (Prentice and Pyke, 1979).
-        regression = self._regression_covariance(patient, ratios) - self._base_rate_covariance
+        regression = self._regression_covariance(record, ratios) - self._base_rate_covariance
         weights = explained * self._weights
         counted = _OVERLAP * weights * (weights + 2 * (1 - explained)) + (1 - explained) ** 2
         rest = np.diag(np.abs(counted) * self._fit.retained_variance @ table_variances)
@@ -65,14 +65,14 @@ class SubtypeIntervals:
         variances += log_odds_variances(served, rest)
         if (count := np.count_nonzero(known)) > 1:
             variances += _DEPENDENCE * (1 - explained) * (self._unexplained @ known) / count
-        certainty = 2 * patient.posterior - 1
+        certainty = 2 * record.posterior - 1
         outward = variances * (1 + _SKEW * Z_SCORE * np.sqrt(variances) * certainty**2) ** 2
         near, far = interval_ends(served, variances), interval_ends(served, outward)
         return np.where(certainty[:, None] * [-1, 1] > 0, far, near)
 
-    def _regression_covariance(self, patient: RecordPosterior, ratios: Floats) -> Floats:
+    def _regression_covariance(self, record: RecordPosterior, ratios: Floats) -> Floats:
         """The covariance of the log scores, with each unknown finding at its expectation."""
-        fit, probabilities = self._fit, patient.likelihoods @ patient.posterior
+        fit, probabilities = self._fit, record.likelihoods @ record.posterior
         functions = np.einsum("ms,ms->m", probabilities[self._places], fit.basis)
         shared, own = fit.design(ratios[None], functions[None])
         return _propagated(shared[:, 0], own[0], fit.covariance)

@@ -43,15 +43,15 @@ class SubtypeModel(Model):
     def posteriors(self, spans: Floats) -> Floats:
         return self._mixture.posteriors(spans)
 
-    def posteriors_along(self, spans: Floats, toggles: Indices) -> Floats:
-        return self._mixture.posteriors_along(spans, toggles)
+    def posteriors_after_toggles(self, spans: Floats, toggles: Indices) -> Floats:
+        return self._mixture.posteriors_after_toggles(spans, toggles)
 
     def log_probabilities(self, spans: Floats) -> Floats:
         return self._mixture.log_probabilities(spans)
 
-    def interval(self, patient: RecordPosterior, prevalence: Floats | None) -> Floats:
-        served = self.at_prevalence(patient.posterior, prevalence)
-        return self._intervals.of(patient, served, certain_prior=prevalence is not None)
+    def interval(self, record: RecordPosterior, prevalence: Floats | None) -> Floats:
+        served = self.at_prevalence(record.posterior, prevalence)
+        return self._intervals.of(record, served, certain_prior=prevalence is not None)
 
     @cached_property
     def _intervals(self) -> SubtypeIntervals:

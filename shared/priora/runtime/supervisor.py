@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from urllib.request import ProxyHandler, build_opener
@@ -90,7 +90,7 @@ def supervise(settings: Settings) -> Iterator[Platform]:
         _stop(children)
 
 
-def _on_stop_signals(handler: signal._HANDLER) -> None:
+def _on_stop_signals(handler: Callable[..., object] | int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handler)
 

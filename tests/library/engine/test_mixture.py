@@ -69,7 +69,7 @@ def assert_agrees_with_the_engine(mixture, network, rows, moves):
         assert answer == pytest.approx(posterior(network, spans), rel=1e-8, abs=1e-100)
         expected = network.log_probability(likelihoods=likelihoods_of(network, spans))
         assert logarithm == pytest.approx(expected, abs=1e-8)
-    first, *later = mixture.posteriors_along(rows[0], moves)
+    first, *later = mixture.posteriors_after_toggles(rows[0], moves)
     assert first == pytest.approx(posterior(network, rows[0]), rel=1e-8, abs=1e-100)
     hidden = np.zeros((rows.shape[1], 1), bool)
     for move, answer in zip(moves, later, strict=True):
@@ -130,7 +130,7 @@ def test_a_class_that_five_hundred_findings_all_but_rule_out_is_brought_back_by_
 
     assert mixture.posteriors(spans[None])[0] == pytest.approx([0.3, 0.7])
     assert mixture.log_probabilities(spans[None]) == pytest.approx([500 * np.log(0.999 * 0.001)])
-    along = mixture.posteriors_along(spans, np.arange(1000))
+    along = mixture.posteriors_after_toggles(spans, np.arange(1000))
     assert along[1, 0] == pytest.approx(0.3 / (0.3 + 0.7 * 999))
     assert 0 < along[500, 0] < 1e-300
     assert along[1000] == pytest.approx([0.3, 0.7])

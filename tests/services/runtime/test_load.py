@@ -3,7 +3,7 @@
 import json
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import contextmanager
 from itertools import islice
 
@@ -184,3 +184,14 @@ def test_single_records_are_answered_while_full_batches_take_turns(api, screenin
         assert not all(call.done() for call in calls)
 
     assert [len(call.result()["results"]) for call in calls] == [10_000] * 6
+
+
+def test_an_invalid_record_is_refused_while_a_batch_waits_for_inference(platform, api, screening):
+    api.predict(screening, {})
+
+    with ThreadPoolExecutor(2) as pool, frozen(platform.service("priora_inference")):
+        waiting = [pool.submit(predict_afresh, api, screening) for _ in range(2)]
+        assert wait(waiting, timeout=0.5).done == set()
+        assert api.predict(screening, {"first": "maybe"}, expect=422)["fields"] == ["first"]
+
+    assert [call.result().status for call in waiting] == [200, 200]

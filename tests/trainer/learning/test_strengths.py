@@ -27,21 +27,21 @@ def test_true_arcs_are_strong_and_an_arc_imposed_on_noise_is_weak(structure):
 def test_repeated_rows_of_few_patients_are_resampled_as_patients():
     few = pd.DataFrame({"disease": list("00001111"), "sign": list("aaabbbba")})
     cohort = cohort_of(few.loc[few.index.repeat(50)])
-    by_patient = replace(cohort, groups=np.arange(400) // 50)
+    with_sites_ungrouped = replace(cohort, groups=np.arange(400) // 50)
     plan = study_of().network
     assert arc_strengths(cohort, plan, 0)["disease", "sign"] == pytest.approx(1)
-    assert arc_strengths(by_patient, plan, 0)["disease", "sign"] < 0.97
+    assert arc_strengths(with_sites_ungrouped, plan, 0)["disease", "sign"] < 0.97
 
 
 def test_the_bootstrap_can_be_turned_off():
     assert arc_strengths(cohort_of(patients(50)), study_of(bootstrap=0).network, 0) == {}
 
 
-@pytest.mark.parametrize("idle", [[], ["noise"]])
+@pytest.mark.parametrize("unselected", [[], ["noise"]])
 @pytest.mark.parametrize("keys", [{}, {"bootstrap": 0}, {"structure": "tan", "bootstrap": 3}])
-def test_learning_a_model_and_its_strengths_together_equals_learning_them_apart(keys, idle):
+def test_learning_a_model_and_its_strengths_together_equals_learning_them_apart(keys, unselected):
     cohort, plan = cohort_of(patients(300)), study_of(**keys).network
-    model, strengths = learn_with_strengths(cohort, plan, 0, idle)
-    assert model_files(model) == model_files(learn_model(cohort, plan, 0, idle))
-    active = cohort.narrowed([name for name in cohort.codebook.position if name not in idle])
+    model, strengths = learn_with_strengths(cohort, plan, 0, unselected)
+    assert model_files(model) == model_files(learn_model(cohort, plan, 0, unselected))
+    active = cohort.narrowed([name for name in cohort.codebook.position if name not in unselected])
     assert strengths == arc_strengths(active, plan, 0)

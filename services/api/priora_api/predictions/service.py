@@ -1,7 +1,7 @@
 """Makes predictions, for every protocol: validates records, gets answers, and stores them."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import batched
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 from cachetools import LRUCache, cached
 
-from priora.codebook.records import RecordSchema
+from priora.codebook.records import ParsedRecord, RecordSchema
 from priora.errors import InvalidInput, TooLarge
 from priora.registry import Registry
 from priora.registry.database import Document
@@ -30,7 +30,7 @@ EXTRAS = ("interval", "explanation", "next_test")
 """What `include` may name."""
 
 _RECORDS_PER_CALL = 1000
-"""A large batch takes several calls to the inference service, so that single records get in."""
+"""A large batch is parsed and sent in parts, which bounds memory and lets single records in."""
 _CACHED_SCHEMAS = 256
 
 
@@ -63,18 +63,22 @@ class Attempt(NamedTuple):
     choices: Document
 
 
+type _Parsed = ParsedRecord | InvalidInput
+
+
 class PredictionService:
     def __init__(self, registry: Registry, inference: InferenceClient, max_batch: int) -> None:
         self._registry, self._inference, self._max_batch = registry, inference, max_batch
         cache = cached(LRUCache(_CACHED_SCHEMAS), lambda version: version.origin, Lock())
         self.record_schema = cache(self._record_schema)
-        self._batcher = RequestBatcher[NewPrediction, Document]()
-        self._shadow = ShadowScorer(registry, self._answer)
+        self._batcher = RequestBatcher[tuple[NewPrediction, _Parsed], Document]()
+        self._shadow = ShadowScorer(registry, self._answer_raw)
 
     def predict(self, principal: Principal, request: PredictionRequest) -> Document:
         """The answer, or `results` for `records`. Every answer is stored before it is returned."""
         self._check_size(request)
         id, version, options, _ = self.first_attempt(principal, request)
+        parse = self.record_schema(version).parse
         store = partial(self._answer_and_store, version, options)
         row = partial(
             NewPrediction,
@@ -89,29 +93,38 @@ class PredictionService:
             source=request.source,
         )
         if request.records is None:
-            only = row(id, record=request.record, subject=request.subject)
-            answer = self._batcher.submit((version.origin, orjson.dumps(options)), only, store)
+            # Parsed here, so that a slow or invalid record holds up no other caller's.
+            if isinstance(parsed := parse(request.record), InvalidInput):
+                raise parsed
+            answer = self._batcher.submit(
+                (version.origin, orjson.dumps(options)),
+                (row(id, record=request.record, subject=request.subject), parsed),
+                lambda batch: store(*zip(*batch, strict=True)),
+            )
             return _single_reply(version, answer)
         subjects = request.subjects or [request.subject] * len(request.records)
         rows = [
             row(f"{id}{at:06}", record=record, subject=subjects[at])
             for at, record in enumerate(request.records)
         ]
-        return _batch_reply(version, store(rows))
+        return _batch_reply(version, store(rows, map(parse, request.records)))
 
     def explore(self, principal: Principal, request: PredictionRequest) -> Document:
         """The same reply, without ids. Nothing is stored."""
         self._check_size(request)
         version, options = request.version, self._options(principal, request)
         if request.records is None:
-            return _single_reply(version, *self._answer(version, options, [request.record]))
-        return _batch_reply(version, self._answer(version, options, request.records))
+            return _single_reply(version, *self._answer_raw(version, options, [request.record]))
+        return _batch_reply(version, self._answer_raw(version, options, request.records))
 
     def first_attempt(
         self, principal: Principal, request: PredictionRequest, **choices: Any
     ) -> Attempt:
-        """An adapter whose record depends on the version, or on `choices` such as the time, calls
-        this before it reads the record."""
+        """Records the request's id, version and options, or on a retry recovers them.
+
+        An adapter whose record depends on the version, or on `choices` such as the time, calls
+        this before it reads the record.
+        """
         version, options = request.version, self._options(principal, request)
         first = self._registry.idempotency.first_attempt(
             request.idempotency_key, version=version.number, options=options, **choices
@@ -123,7 +136,7 @@ class PredictionService:
     def prevalence(
         self, principal: Principal, version: Version, given: Any = None, site: str | None = None
     ) -> Any:
-        """The one `given`, else that stored for `site`, else for the principal's, else None."""
+        """The `given` prevalence, else that of `site`, else of the principal's site, else None."""
         if given is not None or not (name := site or principal.site):
             return given
         stored = self._registry.sites.prevalence(version.model, name)
@@ -159,11 +172,15 @@ class PredictionService:
         return {name: value for name, value in options.items() if value is not None}
 
     def _answer_and_store(
-        self, version: Version, options: Document, batch: Sequence[NewPrediction]
+        self,
+        version: Version,
+        options: Document,
+        batch: Sequence[NewPrediction],
+        parsed: Iterable[_Parsed],
     ) -> list[Document]:
         """An answer with its id, or an `error`, for each. The answers are stored all or none."""
         request_ids = dict.fromkeys(row.request_id for row in batch)
-        answers = self._answer(version, options, [row.record for row in batch], request_ids)
+        answers = self._answer(version, options, parsed, request_ids)
         answered = [row._replace(answer=a) for row, a in zip(batch, answers, strict=True)]
         rows = [row for row in answered if "error" not in row.answer]
         self._registry.predictions.add(rows)
@@ -174,24 +191,28 @@ class PredictionService:
             for row in answered
         ]
 
+    def _answer_raw(
+        self, version: Version, options: Document, records: Sequence[Any]
+    ) -> list[Document]:
+        return self._answer(version, options, map(self.record_schema(version).parse, records))
+
     def _answer(
         self,
         version: Version,
         options: Document,
-        records: Sequence[Any],
+        records: Iterable[_Parsed],
         request_ids: Collection[str] = (),
     ) -> list[Document]:
-        """An answer or an `error` for each raw record."""
+        """The inference service's answer for each valid record, and an `error` for the others."""
         results: list[Document] = []
         for part in batched(records, _RECORDS_PER_CALL, strict=False):
-            parsed = list(map(self.record_schema(version).parse, part))
-            valid = [each for each in parsed if not isinstance(each, InvalidInput)]
+            valid = [record for record in part if not isinstance(record, InvalidInput)]
             body = {"records": valid, **options}
             reply = self._inference.ask(version, "diagnose", body, request_ids) if valid else {}
             answers = iter(reply.get("results", ()))
             results += [
-                {"error": problem_of(p)} if isinstance(p, InvalidInput) else next(answers)
-                for p in parsed
+                {"error": problem_of(record)} if isinstance(record, InvalidInput) else next(answers)
+                for record in part
             ]
         return results
 

@@ -11,7 +11,7 @@ from priora_api.auth.access import allow, any_key, current_principal
 from priora_api.predictions.context import prediction_service
 from priora_api.predictions.schemas import PredictionReplySchema, PredictionRequestSchema
 from priora_api.predictions.service import PredictionRequest
-from priora_api.web.context import resolve
+from priora_api.web.context import gateway, resolve
 from priora_api.web.routing import OBJECT_REPLY, Blueprint
 
 blueprint = Blueprint("diagnosis", "Probabilities for a patient.")
@@ -58,6 +58,6 @@ def record_schema(ref: str) -> Any:
 
 def _request(ref: str, **fields: Any) -> PredictionRequest:
     request = PredictionRequest(version=resolve(ref), **fields)
-    if len(request.records or ()) > _HEAVY_BATCH:
+    if _HEAVY_BATCH < len(request.records or ()) <= gateway().settings.max_batch:
         acquire_heavy_slot()
     return request

@@ -25,7 +25,7 @@ from priora_trainer.report.subgroups import split_subgroups
 from priora_trainer.selection import select_findings, selection_notes
 
 _FOLD_KEYS = "probabilities", "probed_labels", "thinned", "importance", "refused"
-"""The stored names of the fields of `HeldOutPredictions`, in order."""
+"""The keys under which a step stores the fields of `HeldOutPredictions`, in their order."""
 
 
 class Experiment:

@@ -22,24 +22,30 @@ from priora_trainer.learning.tempering import calibrate
 _CONFLICT_ROWS = 2000  # leaves 20 rows above the 99th percentile
 
 
-def learn_model(cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str] = ()) -> Model:
+def learn_model(
+    cohort: Cohort, plan: NetworkPlan, seed: int, unselected: Collection[str] = ()
+) -> Model:
     """The model that `plan` describes, fitted on these rows alone.
 
-    `idle` findings get no arcs. They stay in the codebook, which the baselines share.
+    `unselected` findings get no arcs. They stay in the codebook, which the baselines share.
     """
     model: Model
     if plan.is_default:
-        model = default_model(fit_risk_score(cohort, plan, seed, idle), seed)
+        model = default_model(fit_risk_score(cohort, plan, seed, unselected), seed)
     else:
-        active = cohort.narrowed([name for name in cohort.codebook.position if name not in idle])
+        active = cohort.narrowed(
+            [name for name in cohort.codebook.position if name not in unselected]
+        )
         model = counted = _fit(active, plan, seed)
         if plan.is_calibrated:
             # Hill climbing is quicker than tabu search, and its graphs are as overconfident.
             inner = replace(plan, search="hill_climb")
             model = counted = calibrate(counted, active, lambda rows: _fit(rows, inner, seed), seed)
-        if idle:
+        if unselected:
             unlinked = NetworkPlan(structure="fixed", bins=plan.bins)
-            model = _joined(counted, _fit(cohort.narrowed(idle), unlinked, seed), cohort.codebook)
+            model = _joined(
+                counted, _fit(cohort.narrowed(unselected), unlinked, seed), cohort.codebook
+            )
     return with_conflict_limit(model, cohort)
 
 

@@ -23,14 +23,14 @@ _PASSES = {"tan": 1, "search": 2, "pc": 50}  # rough passes over all pairs of va
 
 
 def learn_with_strengths(
-    cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str] = ()
+    cohort: Cohort, plan: NetworkPlan, seed: int, unselected: Collection[str] = ()
 ) -> tuple[Model, dict[Arc, float]]:
     """`learn_model` and `arc_strengths`, which share one fit of the risk score where they can."""
-    if plan.is_default and plan.bootstrap != 0 and not idle:
+    if plan.is_default and plan.bootstrap != 0 and not unselected:
         risk = fit_risk_score(cohort, plan, seed)
         return with_conflict_limit(default_model(risk, seed), cohort), default_strengths(risk)
-    active = cohort.narrowed([name for name in cohort.codebook.position if name not in idle])
-    return learn_model(cohort, plan, seed, idle), arc_strengths(active, plan, seed)
+    active = cohort.narrowed([name for name in cohort.codebook.position if name not in unselected])
+    return learn_model(cohort, plan, seed, unselected), arc_strengths(active, plan, seed)
 
 
 def arc_strengths(cohort: Cohort, plan: NetworkPlan, seed: int) -> dict[Arc, float]:

@@ -35,7 +35,7 @@ def calibrate(
     random = np.random.default_rng(seed)
     ranks = np.argsort(np.argsort(list(model.codebook.position)))
     trials, scored, by_power = [], 0, np.zeros(len(_POWERS))
-    for train, test in cohort.by_patient.folds(_FOLDS, seed):
+    for train, test in cohort.with_sites_ungrouped.folds(_FOLDS, seed):
         inner, rows = refit(cohort.take(train)), random.permutation(test)[: 5 * _ENOUGH_ROWS]
         values, labels = cohort.values[rows], np.tile(cohort.labels[rows], 2)
         shown = random.random(values.shape)[:, ranks] < random.random((len(rows), 1))

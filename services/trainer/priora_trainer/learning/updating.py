@@ -26,7 +26,7 @@ def update_model(model: Model, cohort: Cohort, plan: NetworkPlan) -> Model:
     """
     if _signature(cohort.codebook) != _signature(model.codebook):
         raise InvalidInput("The new rows must be read through the model's own codebook.")
-    if not model.is_its_network:
+    if model.has_posthoc_calibration:
         raise Conflict(
             "This version is of an earlier format, whose calibration cannot take new rows. "
             "Retrain it on the whole cohort instead, which also upgrades it."

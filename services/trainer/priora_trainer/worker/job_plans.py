@@ -28,8 +28,9 @@ type Files = Mapping[str, bytes]
 
 _LIBRARIES = ("priora", "numpy", "numba", "pandas", "scipy", "scikit-learn")
 
-_TIMES_CHANCE, _MAX_SHARE = 5, 0.05
-"""An overlap must exceed both, since rows also match by chance and a few do little harm."""
+_CHANCE_MULTIPLE, _MAX_OVERLAP_FRACTION = 5, 0.05
+"""An update is refused if it repeats more rows than both: some match by chance, and a few are
+harmless."""
 
 
 @dataclass(frozen=True)
@@ -125,4 +126,4 @@ def _overlaps(earlier: ComparedVersion, frame: pd.DataFrame) -> bool:
     # Two rows are equal by chance about as often between the tables as within the old one.
     chance = (old.duplicated().sum() + 1) * 2 * len(new) / len(old)
     repeated = old.drop_duplicates().isin(new).sum()
-    return bool(repeated > max(_TIMES_CHANCE * (chance + 1), _MAX_SHARE * len(new)))
+    return bool(repeated > max(_CHANCE_MULTIPLE * (chance + 1), _MAX_OVERLAP_FRACTION * len(new)))

@@ -53,7 +53,7 @@ class Runner:
         except LeaseLost:
             pass
         except Exception as error:
-            log.warning("step put off", error=error)
+            log.warning("step deferred", error=error)
 
     def _run_step(self, lease: Lease) -> None:
         start, context = time.monotonic(), {"job": lease.job.id, "position": lease.step.position}
@@ -73,7 +73,7 @@ class Runner:
         except Unavailable, LeaseLost, SystemExit:  # the lease may still be good
             with suppress(Unavailable, LeaseLost):
                 self._leases.release(lease)
-            log.info("step given up", **context)
+            log.info("step abandoned", **context)
             raise
         except Exception as error:
             self._end(lease, _error_message(lease.job, error))
@@ -160,5 +160,5 @@ def _error_message(job: Job, error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "The trainer ran out of memory. Give it more, or make the study smaller."
-    log.error("job broke", job=job.id, error=error)
+    log.error("job failed unexpectedly", job=job.id, error=error)
     return f"Priora failed ({type(error).__name__}). The trainer's log has the cause, by job id."

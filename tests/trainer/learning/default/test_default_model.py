@@ -160,7 +160,7 @@ def test_the_order_of_the_columns_changes_nothing():
 
 def test_idle_findings_have_no_arcs_and_change_no_answer():
     cohort = from_normals(400, 0)[0]
-    model = learn_model(cohort, NetworkPlan(), 0, idle=["m7", "m0"])
+    model = learn_model(cohort, NetworkPlan(), 0, unselected=["m7", "m0"])
     assert not [arc for arc in model.network.arcs if {"m7", "m0"} & {*arc}]
     without = np.where(np.isin(np.arange(8), [0, 7]), np.nan, cohort.values)
     assert model.probabilities(cohort.values) == pytest.approx(model.probabilities(without))

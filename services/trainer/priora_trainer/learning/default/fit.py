@@ -52,22 +52,22 @@ def default_model(risk: RiskFit, seed: int, patients: WeightedRows | None = None
 
 
 def default_strengths(risk: RiskFit) -> dict[Arc, float]:
-    """An arc from the class has the greater strength of its finding and of its interactions."""
+    """An arc from the class gets the maximum strength of its main effect and interactions."""
     data, *_, pairs = risk
     names, target = list(data.codebook.position), data.codebook.target.name
     gains = data.held_out_ratios[np.arange(len(data)), :, data.labels]
-    alone = gain_strength(gains, data.weights)
+    main_effects = gain_strength(gains, data.weights)
     strengths = {}
     for (one, other), strength in pairs.items():
-        alone[[one, other]] = np.maximum(alone[[one, other]], strength)
+        main_effects[[one, other]] = np.maximum(main_effects[[one, other]], strength)
         strengths[names[one], names[other]] = strengths[names[other], names[one]] = strength
-    return strengths | {(target, n): s for n, s in zip(names, alone.tolist(), strict=True)}
+    return strengths | {(target, n): s for n, s in zip(names, main_effects.tolist(), strict=True)}
 
 
 def fit_risk_score(
-    cohort: Cohort, plan: NetworkPlan, seed: int, idle: Collection[str] = ()
+    cohort: Cohort, plan: NetworkPlan, seed: int, unselected: Collection[str] = ()
 ) -> RiskFit:
-    """Fits an additive score, and refits it with any interactions. `idle` findings get no terms."""
+    """Fits an additive score, then adds any interactions. `unselected` findings get no terms."""
     if plan.bins or plan.discretisation == "mdl":
         codebook = fit_cuts(cohort, plan.bins or BINS, plan.discretisation)
     else:
@@ -80,7 +80,7 @@ def fit_risk_score(
 
     def fit(pairs: dict[Pair, float], extra: dict[int, Floats]) -> RiskFit:
         knotted, segments = fit_knots(rows, {c: own[thinned] for c, own in extra.items()})
-        data = TrainingSet.of(cohort, kept, knotted, segments, idle, seed)
+        data = TrainingSet.of(cohort, kept, knotted, segments, unselected, seed)
         terms, prior = risk_terms(data, pairs)
         problem = logistic_problem(data, terms)
         return RiskFit(data, terms, problem, problem.solve(prior), pairs)

@@ -34,9 +34,9 @@ def update_default_model(model: SubtypeModel, cohort: Cohort) -> SubtypeModel:
     )
     codebook = replace(model.codebook, findings=findings)
     earlier, moved = _extended(model, codebook)
-    idle = [name for name in codebook.position if not model.network.parents[name]]
+    unselected = [name for name in codebook.position if not model.network.parents[name]]
     kept = kept_rows(cohort, 0)
-    data = TrainingSet.of(cohort, kept, codebook, earlier.segments, idle, 0, earlier)
+    data = TrainingSet.of(cohort, kept, codebook, earlier.segments, unselected, 0, earlier)
 
     before, added = _synthetic_patients(model, moved), WeightedRows.of(data)
     patients = WeightedRows(

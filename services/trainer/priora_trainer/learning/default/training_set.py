@@ -73,13 +73,13 @@ class TrainingSet:
         kept: Indices,
         codebook: Codebook,
         segments: Indices,
-        idle: Collection[str],
+        unselected: Collection[str],
         seed: int,
         earlier: Regression | None = None,
     ) -> Self:
         """The counts of an `earlier` fit are added to those of every fold."""
         states, classes = StateIndex(codebook.findings), len(codebook.target.states)
-        folds, width = cohort.by_patient.fold_numbers(FOLDS, seed), FOLDS * classes
+        folds, width = cohort.with_sites_ungrouped.fold_numbers(FOLDS, seed), FOLDS * classes
         strata, by_stratum = folds * classes + cohort.labels, np.empty((len(states), width))
         codes = np.empty((len(kept), len(states.sizes)), np.int32)
         for column, finding in enumerate(codebook.findings):
@@ -91,7 +91,7 @@ class TrainingSet:
         by_fit = np.concatenate([counts[None], np.maximum(counts - by_fold, 0)])
         pooled = with_pooled_tails(codebook, states, segments, by_fit)
         new_rows = np.bincount(cohort.labels, minlength=classes)
-        active = ~np.isin(list(codebook.position), list(idle))
+        active = ~np.isin(list(codebook.position), list(unselected))
         return cls(
             codebook,
             states,

@@ -16,7 +16,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from priora import InvalidInput, Network
 from priora.formats import FORMATS, dumps, from_pgmpy, load, loads, save, to_pgmpy
-from tests.library.formats.samples import FEVER, assert_same
+from tests.library.serialization.samples import FEVER, assert_same
 
 
 def random_network(states):

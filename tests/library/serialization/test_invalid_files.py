@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from priora import InvalidInput, PrioraError, TooLarge
 from priora.formats import FORMATS, format_of, loads
 from priora.serialization import files, grammar
-from tests.library.formats.samples import FEVER, SAMPLES, assert_same, edited
+from tests.library.serialization.samples import FEVER, SAMPLES, assert_same, edited
 
 FAULTS = [
     ("bif", "0.8, 0.2", "0.8, 0.3", 11, "fever", "(yes, adult) sums to 1.1"),

@@ -3,7 +3,7 @@ import pytest
 from pgmpy.readwrite import BIFReader
 
 from priora.formats import FORMATS, format_of, from_pgmpy, load, loads
-from tests.library.formats.samples import BIF, FEVER, SAMPLES, assert_same, edited
+from tests.library.serialization.samples import BIF, FEVER, SAMPLES, assert_same, edited
 
 HEAD = BIF.partition("probability ( fever")[0]
 SIZES = {

@@ -6,7 +6,7 @@ import pytest
 
 from priora import InvalidInput
 from priora.formats import load, loads
-from tests.library.formats.samples import XDSL, assert_same
+from tests.library.serialization.samples import XDSL, assert_same
 
 # flu: yes, no. age, by strength: adult, old, young. Then the leak.
 EFFECTS = [[0.5, 0.3, 0.2], [0, 0, 1], [0.1, 0.2, 0.7], [0.3, 0.3, 0.4], [0, 0, 1], [0, 0.1, 0.9]]
