@@ -1,5 +1,6 @@
 """A frame's columns, dictionary-encoded so that a repeated cell is parsed and read only once."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,8 +91,7 @@ class ParsedColumn:
 
 def parse_columns(frame: pd.DataFrame, skip: Collection[str] = ()) -> dict[str, ParsedColumn]:
     """Every column but those to `skip`, by name."""
-    names = pd.Index([str(name) for name in frame.columns.tolist()], dtype=object)
-    for name in names[names.duplicated()]:
+    for name in (name for name, count in Counter(map(str, frame)).items() if count > 1):
         raise InvalidInput(f"Two columns are called {name!r}. Rename one.", fields=[name])
     wanted = (series for name, series in frame.items() if str(name) not in skip)
     batches = batched(wanted, _BATCH_CELLS // (len(frame) + 1) + 1, strict=False)
@@ -144,7 +144,7 @@ def _encode_numbers(numbers: Floats) -> tuple[Codes, Floats]:
     """Hashing is slow where it gains least, so if a sample has no ties, only NaNs share a code."""
     known = ~np.isnan(numbers)
     sample = numbers[known][:: len(numbers) // _SAMPLE + 1].tolist()
-    if len(set(sample)) == len(sample) > _SAMPLE / 2:
+    if len(set(sample)) == len(sample) >= min(len(numbers), _SAMPLE / 2):
         return known.cumsum(dtype=np.int32) * known, np.append(np.nan, numbers[known])
     encoded = pa.array(numbers).dictionary_encode()
     return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()

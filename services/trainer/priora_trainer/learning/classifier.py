@@ -17,7 +17,8 @@ from sklearn.utils.validation import (
 )
 
 from priora.codebook import Category, Codebook, Measurement
-from priora.codebook.columns import infer_codebook, read_findings
+from priora.codebook.cells import InvalidCell
+from priora.codebook.columns import infer_and_read, read_findings
 from priora.errors import InvalidInput
 from priora.numerics.arrays import Floats
 from priora.study.network import NetworkPlan
@@ -50,19 +51,22 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         target = "class"
         while target in frame.columns:
             target += "_"
-        inferred = infer_codebook(frame.assign(**{target: labels}), target)
+        inferred, values, invalid_cells = infer_and_read(frame.assign(**{target: labels}), target)
         classes = Category(target, tuple(map(str, self.classes_)))
         codebook = Codebook(classes, inferred.findings, inferred.unused)
         patients = np.arange(len(frame))
         if groups is not None:
             patients = pd.factorize(column_or_1d(groups), use_na_sentinel=False)[0]
-        cohort = Cohort(codebook, _values(frame, codebook), labels, patients)
+        cohort = Cohort(codebook, _checked(codebook, values, invalid_cells), labels, patients)
         self.model_ = learn_model(cohort, NetworkPlan(bins=self.bins), self.random_state)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self.model_.probabilities(_values(self._frame(X), self.model_.codebook))
+        codebook = self.model_.codebook
+        return self.model_.probabilities(
+            _checked(codebook, *read_findings(self._frame(X), codebook))
+        )
 
     def predict(self, X: Any) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
@@ -83,8 +87,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return pd.DataFrame(X).set_axis(names, axis=1)
 
 
-def _values(frame: pd.DataFrame, codebook: Codebook) -> Floats:
-    values, invalid_cells = read_findings(frame, codebook)
+def _checked(codebook: Codebook, values: Floats, invalid_cells: list[InvalidCell]) -> Floats:
     for cell in invalid_cells:
         if isinstance(codebook.findings[codebook.position[cell.column]], Measurement):
             raise cell.error()
