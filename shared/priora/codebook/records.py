@@ -96,7 +96,7 @@ class RecordSchema(Schema):
             if name in known:
                 messages[name] = " ".join(errors[name])
             else:
-                hint = suggestion(name, self.codebook.position) or " Leave it out of the record."
+                hint = suggestion(name, self.codebook.position)
                 messages[name] = f"The model has no field {str(name)[:100]!r}.{hint}"
         return InvalidInput(" ".join(messages.values()), fields=messages)
 
