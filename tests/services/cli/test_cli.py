@@ -163,3 +163,7 @@ def test_a_users_slip_gets_its_cause_and_an_exit_code(priora, flu, command, code
 
 def test_with_nothing_running_the_remedy_is_named(priora):
     assert "priora up" in priora("models", code=5, home="nowhere").stderr
+
+
+def test_a_schedule_of_zero_hours_is_refused(priora, screening):
+    assert "every_hours" in priora("schedule", screening, "--every-hours", 0, code=1).stderr
