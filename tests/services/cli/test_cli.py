@@ -166,4 +166,4 @@ def test_with_nothing_running_the_remedy_is_named(priora):
 
 
 def test_a_schedule_of_zero_hours_is_refused(priora, screening):
-    assert "every_hours" in priora("schedule", screening, "--every-hours", 0, code=1).stderr
+    assert "every_hours" in priora("schedule", screening, "--every-hours", 0, code=2).stderr
