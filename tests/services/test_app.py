@@ -35,7 +35,9 @@ def test_the_prediction_service_answers_and_stores_without_flask(platform, api, 
         inference_token=environment["PRIORA_INFERENCE_TOKEN"],
     )
     registry = Registry(settings)
-    service = PredictionService(registry, InferenceClient(settings), max_batch=10)
+    service = PredictionService(
+        registry, InferenceClient(settings), registry.versions.codebook, max_batch=10
+    )
     laboratory = Principal("laboratory", frozenset({"predict"}), site="north")
     version = registry.aliases.resolve(screening)
 

@@ -39,7 +39,9 @@ def create_app(settings: Settings) -> Flask:
     gateway = Gateway(settings, registry, Broker(settings), inference)
     app = ServiceApp(__name__, gateway.check_ready, [RegistryCollector(gateway)])
     app.extensions["gateway"] = gateway
-    app.extensions["predictions"] = PredictionService(registry, inference, settings.max_batch)
+    app.extensions["predictions"] = PredictionService(
+        registry, inference, gateway.codebook, settings.max_batch
+    )
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_bytes
 
     access.public(app.view_functions["healthz"])

@@ -11,7 +11,7 @@ from priora.diagnosis.risk_curves import knots_of, usual_range
 from priora.errors import InvalidInput, suggestion
 from priora.model import Model, SubtypeModel
 
-_WIDTH, _TITLE, _BAR, _MOST_BARS, _CHART = 208, 36, 20, 8, 68
+_WIDTH, _TITLE, _BAR, _MAX_BARS, _CHART = 208, 36, 20, 8, 68
 """Pixel sizes of a node, as in the console's `network.css`: a title, and a bar for each state.
 Knots or subtypes get one chart instead of bars."""
 
@@ -100,7 +100,7 @@ def _node(model: Model, name: str) -> dict[str, Any]:
 
 def _height(node: dict[str, Any], is_subtype: bool) -> int:
     charted = len(node["states" if is_subtype else "knots"])
-    return _TITLE + _CHART * bool(charted) + _BAR * min(len(node["states"]) - charted, _MOST_BARS)
+    return _TITLE + _CHART * bool(charted) + _BAR * min(len(node["states"]) - charted, _MAX_BARS)
 
 
 def _influence(model: Model, parent: str, child: str) -> float:

@@ -12,10 +12,9 @@ from math import comb
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from priora.diagnosis.posterior import Diagnosis, by_class
-from priora.numerics.arrays import Floats
+from priora.numerics.arrays import Floats, Indices
 from priora.text.phrases import percent
 from priora.text.spelling import text
 
@@ -33,7 +32,7 @@ _NEGLIGIBLE = 0.0005
 def explain(diagnosis: Diagnosis) -> dict[str, Any]:
     codebook, focus = diagnosis.model.codebook, diagnosis.focus
     classes = codebook.target.states
-    names = sorted(compress(codebook.position, (diagnosis.patient.spans[:, 1] > 0).tolist()))
+    names = sorted(compress(codebook.position, (diagnosis.evidence.spans[:, 1] > 0).tolist()))
     columns = np.array([codebook.position[name] for name in names], dtype=np.intp)
     exact = len(columns) <= MAX_EXACT
     pushes = (_exact_values if exact else _sampled_values)(diagnosis, columns).tolist()
@@ -56,13 +55,13 @@ def explain(diagnosis: Diagnosis) -> dict[str, Any]:
     }
 
 
-def _exact_values(diagnosis: Diagnosis, columns: NDArray[np.intp]) -> Floats:
+def _exact_values(diagnosis: Diagnosis, columns: Indices) -> Floats:
     toggles, coefficients = _subsets(len(columns))
     pushes: Floats = coefficients.dot(_coalition_values(diagnosis, columns, toggles))
     return pushes
 
 
-def _sampled_values(diagnosis: Diagnosis, columns: NDArray[np.intp]) -> Floats:
+def _sampled_values(diagnosis: Diagnosis, columns: Indices) -> Floats:
     toggles, steps, signs = _orders(len(columns))
     values = _coalition_values(diagnosis, columns, toggles)
     gains = (values[1:] - values[:-1]).take(steps, axis=0)
@@ -70,18 +69,16 @@ def _sampled_values(diagnosis: Diagnosis, columns: NDArray[np.intp]) -> Floats:
     return pushes
 
 
-def _coalition_values(
-    diagnosis: Diagnosis, columns: NDArray[np.intp], toggles: NDArray[np.intp]
-) -> Floats:
+def _coalition_values(diagnosis: Diagnosis, columns: Indices, toggles: Indices) -> Floats:
     """v(all findings), and then v after each toggle, which hides or restores one finding."""
     posteriors = diagnosis.model.posteriors_after_toggles(
-        diagnosis.patient.spans, columns.take(toggles)
+        diagnosis.evidence.spans, columns.take(toggles)
     )
     return diagnosis.model.at_prevalence(posteriors, diagnosis.prevalence)
 
 
 @lru_cache
-def _subsets(count: int) -> tuple[NDArray[np.intp], Floats]:
+def _subsets(count: int) -> tuple[Indices, Floats]:
     """Toggles that visit every subset (a Gray code), and each subset's Shapley coefficients."""
     numbers = np.arange(1 << count)
     members = (numbers ^ numbers >> 1)[:, None] >> np.arange(count) & 1 == 0
@@ -93,7 +90,7 @@ def _subsets(count: int) -> tuple[NDArray[np.intp], Floats]:
 
 
 @lru_cache
-def _orders(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+def _orders(count: int) -> tuple[Indices, Indices, Floats]:
     """Toggles that hide the findings in each order and then restore them, the step at which each
     finding toggles in each pass, and each pass's signed weight.
 
@@ -102,7 +99,7 @@ def _orders(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
     """
     random = np.random.default_rng(count)
     pairs = max(_SUBSETS // count, _MIN_ORDERS) // 2
-    rows: list[NDArray[np.intp]] = []
+    rows: list[Indices] = []
     while len(rows) < pairs:
         start, turns, symbols = (random.permutation(count) for _ in range(3))
         rows.extend(symbols[(start + turns[:pairs, None]) % count])

@@ -16,21 +16,16 @@ def next_tests(diagnosis: Diagnosis) -> list[dict[str, Any]]:
 
     P(result) is the sum over classes of P(result | class, findings) * served P(class).
     """
-    model, patient, classes = (
-        diagnosis.model,
-        diagnosis.patient,
-        diagnosis.model.codebook.target.states,
-    )
-    unknown = patient.spans[:, 1] < 0
+    model, evidence = diagnosis.model, diagnosis.evidence
+    classes, served = model.codebook.target.states, diagnosis.probabilities
+    unknown = evidence.spans[:, 1] < 0
     if not unknown.any():
         return []
-    chances = patient.likelihoods.dot(diagnosis.probabilities)
+    chances = evidence.likelihoods.dot(served)
     possible = (unknown[model.states.columns] & (chances > 0)).nonzero()[0]
     columns, states = model.states.columns[possible], model.states.codes[possible]
-    after = model.at_prevalence(model.posteriors_after(patient, possible), diagnosis.prevalence)
-    divergences = (after * np.log2((after + 1e-300) / (diagnosis.probabilities + 1e-300))).sum(
-        axis=1
-    )
+    after = model.at_prevalence(model.posteriors_after(evidence, possible), diagnosis.prevalence)
+    divergences = (after * np.log2((after + 1e-300) / (served + 1e-300))).sum(axis=1)
     chances = chances[possible]
     information = np.bincount(columns, chances * divergences, len(unknown)).round(12)  # float noise
 

@@ -14,13 +14,13 @@ class Diagnosis:
     """A record, its evidence and posterior, and the `probabilities` served at `prevalence`."""
 
     record: ParsedRecord
-    patient: RecordPosterior
+    evidence: RecordPosterior
     probabilities: Floats
     prevalence: Floats | None
 
     @property
     def model(self) -> Model:
-        return self.patient.model
+        return self.evidence.model
 
     @property
     def base_rate(self) -> Floats:
@@ -35,7 +35,7 @@ class Diagnosis:
 
     def interval(self) -> dict[str, dict[str, float]] | None:
         """None for a network without counts."""
-        if (ends := self.model.interval(self.patient, self.prevalence)) is None:
+        if (ends := self.model.interval(self.evidence, self.prevalence)) is None:
             return None
         named = zip(self.model.codebook.target.states, ends.tolist(), strict=True)
         return {name: {"low": low, "high": high} for name, (low, high) in named}

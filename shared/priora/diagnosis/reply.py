@@ -132,8 +132,8 @@ class _Diagnoser(NamedTuple):
                 message = f"This classifier takes no bounds, so {', '.join(names)} went unused."
                 result["warnings"].append(warning("bound_not_used", names, message))
             if self.include:
-                patient = RecordPosterior(model, spans[row], posteriors[row])
-                diagnosis = Diagnosis(records[row], patient, served[row], self.prevalence)
+                evidence = RecordPosterior(model, spans[row], posteriors[row])
+                diagnosis = Diagnosis(records[row], evidence, served[row], self.prevalence)
                 result |= {extra: EXTRAS[extra](diagnosis) for extra in self.include}
                 if "interval" in result and result["interval"] is None:
                     message = "The network came without patient counts, so it has no interval."

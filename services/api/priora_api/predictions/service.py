@@ -1,7 +1,7 @@
 """Makes predictions, for every protocol: validates records, gets answers, and stores them."""
 
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import batched
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 from cachetools import LRUCache, cached
 
+from priora.codebook import Codebook
 from priora.codebook.records import ParsedRecord, RecordSchema
 from priora.errors import InvalidInput, TooLarge
 from priora.registry import Registry
@@ -67,10 +68,16 @@ type _Parsed = ParsedRecord | InvalidInput
 
 
 class PredictionService:
-    def __init__(self, registry: Registry, inference: InferenceClient, max_batch: int) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        inference: InferenceClient,
+        codebook: Callable[[Version], Codebook],
+        max_batch: int,
+    ) -> None:
         self._registry, self._inference, self._max_batch = registry, inference, max_batch
         cache = cached(LRUCache(_CACHED_SCHEMAS), lambda version: version.origin, Lock())
-        self.record_schema = cache(self._record_schema)
+        self.record_schema = cache(lambda version: RecordSchema.of(codebook(version)))
         self._batcher = RequestBatcher[tuple[NewPrediction, _Parsed], Document]()
         self._shadow = ShadowScorer(registry, self._answer_raw)
 
@@ -143,9 +150,6 @@ class PredictionService:
         if stored is None and site:
             raise InvalidInput(f"No prevalence is stored for the site {site!r}.", fields=["site"])
         return stored
-
-    def _record_schema(self, version: Version) -> RecordSchema:
-        return RecordSchema.of(self._registry.versions.codebook(version))
 
     def _check_size(self, request: PredictionRequest) -> None:
         if (count := len(request.records or ())) > self._max_batch:
